@@ -1,0 +1,59 @@
+"""Options that several commands share, so that they are spelled and explained once."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+class Parsed(click.ParamType):  # type: ignore[type-arg]
+    """An option's value as some function parses it."""
+
+    def __init__(self, name: str, parse: Callable[[str], Any], example: str) -> None:
+        self.name, self.parse, self.example = name, parse, example
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self.parse(value) if isinstance(value, str) else value
+        except ValueError:
+            self.fail(f"{value!r} is not like {self.example}.", param, ctx)
+
+
+def whole_numbers(text: str) -> list[int]:
+    """`4`, `2-8` or `2,4,6`."""
+    numbers: list[int] = []
+    for part in text.split(","):
+        if (ends := re.fullmatch(r"\s*(\d{1,4})(?:-(\d{1,4}))?\s*", part)) is None:
+            raise ValueError(part)
+        numbers += range(int(ends[1]), int(ends[2] or ends[1]) + 1)
+    if not numbers:
+        raise ValueError(text)
+    return numbers
+
+
+def _usable_prefix(ctx: click.Context, param: click.Parameter, prefix: str) -> str:
+    """Fails before the work is done, not after. A folder gets files named `sigssm.*`."""
+    if os.path.basename(prefix) in ("", ".", ".."):
+        prefix = os.path.join(prefix, "sigssm")
+    folder = next(parent for parent in Path(prefix).absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise click.BadParameter(f"cannot write in {folder}.")
+    return prefix
+
+
+existing_file = click.Path(exists=True, dir_okay=False)
+
+prefix = click.option(
+    "-o",
+    "--output",
+    "prefix",
+    metavar="PREFIX",
+    required=True,
+    callback=_usable_prefix,
+    help="The start of the result files' names; it may include folders.",
+)
+seed = click.option("--seed", default=0, help="Fixes the result, on any number of threads.")
+threads = click.option("--threads", type=int, help="[default: the cores available]")

@@ -1,0 +1,54 @@
+"""A command's result files and its log."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from datetime import datetime
+
+import click
+
+import sigssm
+
+
+def command_line() -> str:
+    """The running command, as it could be typed again."""
+    return shlex.join(["sigssm", *click.get_current_context().meta["arguments"]])
+
+
+class Output:
+    """Prints a summary, and keeps it for the log: PREFIX.log, or PREFIX.COMMAND.log."""
+
+    def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
+        self.lines: list[str] = []
+
+    def say(self, *lines: str) -> None:
+        self.lines += lines
+        for line in lines:
+            click.echo(line)
+
+    def finish(self) -> None:
+        """Write the log: the version, the command, every option's value and the summary."""
+        from sigssm._core.runtime import INSTRUCTIONS
+        from sigssm.files import replacing
+
+        context = click.get_current_context()
+        self.say(f"Wrote {self.prefix}.*")
+        suffix = "log" if context.info_name == "fit" else f"{context.info_name}.log"
+        with replacing(f"{self.prefix}.{suffix}") as file:
+            print(f"sigssm {sigssm.__version__} ({INSTRUCTIONS})", file=file)
+            print(f"date: {datetime.now().astimezone():%Y-%m-%d %H:%M:%S %z}", file=file)
+            print(f"command: {command_line()}", file=file)
+            file.writelines(f"{name}: {value}\n" for name, value in sorted(context.params.items()))
+            print("", *self.lines, sep="\n", file=file)
+
+
+def file_labels(labels: Iterable[str]) -> dict[str, str]:
+    """For each label, a distinct name that is safe within a file name on any system."""
+    names: dict[str, str] = {}
+    for label in labels:
+        name = re.sub(r"[^\w.+-]+", "_", label)[:80] or "_"
+        while name.casefold() in {taken.casefold() for taken in names.values()}:
+            name += "_"
+        names[label] = name
+    return names

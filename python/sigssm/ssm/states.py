@@ -1,0 +1,109 @@
+"""The hidden states of data under a model: smoothed, filtered and predicted."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from sigssm._core import ssm as core
+from sigssm.arrays import Floats, Integers
+from sigssm.data.timecourse import TimeCourse
+from sigssm.errors import InputError
+from sigssm.ssm.layout import lay_out, series_of
+from sigssm.ssm.parameters import Parameters
+
+
+class Gaussians(NamedTuple):
+    mean: Floats  # ... x k
+    cov: Floats  # ... x k x k
+
+
+class States:
+    """Runs the smoother once. Its methods take a series and a time for each estimate wanted."""
+
+    def __init__(self, model: Parameters, data: TimeCourse) -> None:
+        if not isinstance(data, TimeCourse):
+            raise InputError(f"data must be a TimeCourse, not {type(data).__name__}.")
+        self.model = model
+        self.data = data if data.genes.equals(model.genes) else data.subset(model.genes)
+        self.series = series_of(data, model.options.trajectory)
+        self.held = ~np.isnan(self.data.values).all(axis=0)
+        if not self.held.any():
+            raise InputError("The data has no value for any of the model's genes.")
+        self._layout = lay_out(
+            self.data.values[:, self.held],
+            self.series[self.held],
+            model.grid.steps_of(data.times[self.held]),
+            self.series.max() + 1,
+        )
+        precision = np.linalg.inv(model.initial_cov)
+        try:
+            loglik, paths = core.apply(self._layout, model, precision)
+        except FloatingPointError:
+            raise InputError("The model overflows on this data. Are their scales alike?") from None
+        used = len(np.unique(self._layout.series_of))
+        self.loglik = float(loglik + used * np.linalg.slogdet(precision)[1] / 2)
+        self._smoothed, self._partial = Gaussians(*paths[:2]), Gaussians(*paths[2:])
+
+    @cached_property
+    def _sampled(self) -> np.ndarray:
+        """Series x steps: whether a sample sits there."""
+        sampled = np.zeros((self._layout.series, self._layout.steps), bool)
+        sampled[self._layout.series_of, self._layout.step_of] = True
+        return sampled
+
+    def smoothed(self, series: Integers, times: Floats, bridge: bool = False) -> Gaussians:
+        """Given the whole series. Away from its samples the states are taken to be a random walk
+        through their estimates: at the samples or, with `bridge`, at every step up to the last."""
+        k, grid = self.model.k, self.model.grid
+        mean, cov = np.empty((len(times), k)), np.empty((len(times), k, k))
+        position = grid.position(times)
+        at_sample = np.isin(times, self.data.times[self.held])
+        position[at_sample] = np.rint(position[at_sample])
+        for each in np.unique(series):
+            knots, own = np.flatnonzero(self._sampled[each]), series == each
+            if len(knots) == 0:
+                raise InputError(
+                    f"Replicate {self.data.replicates[self.series == each][0]} has no values, "
+                    "so nothing can be estimated for it. Leave it out."
+                )
+            knots = np.arange(knots[-1] + 1) if bridge else knots
+            index = np.interp(position[own], knots, np.arange(len(knots)))
+            before, after = knots[np.floor(index).astype(int)], knots[np.ceil(index).astype(int)]
+            share = index % 1
+            outside = np.abs(position[own] - np.clip(position[own], knots[0], knots[-1]))
+            wander = share * (1 - share) * (after - before) + outside
+            for out, path in zip((mean, cov), self._smoothed, strict=True):
+                change = path[each, after] - path[each, before]
+                out[own] = path[each, before] + np.einsum("n,n...->n...", share, change)
+            cov[own] += wander[:, None, None] * np.eye(k)
+        return Gaussians(mean, cov)
+
+    def predicted(self, series: Integers, steps: Integers) -> Gaussians:
+        """Given the series' samples on earlier steps."""
+        return self._filter(series, steps)[0]
+
+    def filtered(self, series: Integers, steps: Integers) -> Gaussians:
+        """Given the series' samples up to and on the step."""
+        return self._filter(series, steps)[1]
+
+    def _filter(self, series: Integers, steps: Integers) -> tuple[Gaussians, Gaussians]:
+        F, k, count = self.model.F, self.model.k, self._layout.series
+        mean = np.tile(self.model.initial_mean, (count, 1))
+        cov = np.tile(self.model.initial_cov, (count, 1, 1))
+        predicted, filtered = (
+            Gaussians(np.empty((len(steps), k)), np.empty((len(steps), k, k))) for _ in range(2)
+        )
+        for step in range(steps.max() + 1):
+            here = steps == step
+            predicted.mean[here], predicted.cov[here] = mean[series[here]], cov[series[here]]
+            if step < self._layout.steps:
+                # The partial moments also hold the precision F'F of x_{t+1} = 0: take it out.
+                seen = self._sampled[:, step]
+                linked = self._sampled[seen, step + 1 :].any(axis=1)[:, None, None]
+                x, S = (part[seen, step] for part in self._partial)
+                undo = np.linalg.inv(np.eye(k) - linked * (S @ (F.T @ F)))
+                mean[seen], cov[seen] = np.einsum("skl,sl->sk", undo, x), undo @ S
+            filtered.mean[here], filtered.cov[here] = mean[series[here]], cov[series[here]]
+            mean, cov = mean @ F.T, F @ cov @ F.T + np.eye(k)
+        return predicted, filtered
