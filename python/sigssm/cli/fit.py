@@ -160,12 +160,13 @@ def _load(path: str, data: "TimeCourse", settings: dict[str, Any]) -> "Model":
 def _describe_fit(selection: "Selection") -> list[str]:
     model, ks = selection.best, selection.table["k"].unique()
     by = "held-out cells" if selection.criterion == "cv" else "BIC"
+    state = "Converged" if model.converged else "NOT converged"
     lines = [
         f"k = {model.k}"
         + f", chosen from {ks[0]}-{ks[-1]} by {by}" * (len(ks) > 1)
         + ("; F free" if model.g is None else f"; g = {model.g:g}")
         + f"; step {model.step:g}",
-        f"{'Converged' if model.converged else 'NOT converged'} after {model.iterations} iterations; "
+        f"{state} after {model.iterations} iterations; "
         f"{model.restarts_agreeing} of {len(model.restart_table)} restarts reached the best fit",
         f"Log-likelihood {model.loglik:.2f}, BIC {model.bic:.2f}",
     ]

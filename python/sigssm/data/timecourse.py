@@ -168,7 +168,7 @@ class TimeCourse:
         if (rows < 0).any():
             raise InputError(
                 f"The data lacks {(rows < 0).sum():,} of the {len(rows):,} genes needed: "
-                f"{some_of(names[rows < 0])}. Its own genes are named like {some_of(self.genes[:3])}."
+                f"{some_of(names[rows < 0])}. Its genes are named like {some_of(self.genes[:3])}."
             )
         return rows
 
@@ -199,7 +199,7 @@ def _numbers(name: str, values: ArrayLike) -> Floats:
         if isinstance(values, pd.DataFrame):
             values = values.to_numpy(float, na_value=np.nan)
         elif isinstance(values, np.ma.MaskedArray):
-            values = values.astype(float).filled(np.nan)
+            values = np.ma.filled(values.astype(float), np.nan)
         return frozen(values)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold only numbers: {error}.") from None

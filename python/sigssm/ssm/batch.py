@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+import sigssm._core.ssm as core
 from sigssm import jobs
-from sigssm._core import ssm as core
 from sigssm.arrays import Floats, Integers
 from sigssm.ssm.layout import Layout
 from sigssm.ssm.options import Options

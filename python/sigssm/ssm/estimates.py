@@ -77,7 +77,8 @@ def predict(
         steps = model.grid.steps_of(design.times)
     if design.times.max() > data.times.max() and model.explosive and not allow_explosive:
         raise InputError(
-            "F is explosive, so forecasts grow without bound. Give allow_explosive=True to see them."
+            "F is explosive, so forecasts grow without bound. "
+            "Give allow_explosive=True to see them."
         )
     return _estimate(model, design, states.predicted(series, steps), level, measured=True)
 

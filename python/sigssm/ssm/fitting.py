@@ -200,8 +200,8 @@ def _k_values(k: KChoice, problem: Problem) -> list[int]:
     largest = min(problem.largest_k, MOST_STATES)
     if not asked or asked[0] > largest:
         raise InputError(
-            f"k = {some_of(asked) or 'nothing'} cannot be fitted: with {len(problem.genes):,} genes and "
-            f"{problem.samples} samples the largest k is {largest}."
+            f"k = {some_of(asked) or 'nothing'} cannot be fitted: with {len(problem.genes):,} "
+            f"genes and {problem.samples} samples the largest k is {largest}."
         )
     return [each for each in asked if each <= largest]
 

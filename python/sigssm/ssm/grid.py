@@ -41,9 +41,9 @@ class Grid:
             )
         if not self.rounds and (off := np.abs(position - steps) > 0.05).any():
             raise InputError(
-                f"The model moves in steps of {self.step:g} from time {self.times[0]:g}, which miss "
-                f"time {some_of(f'{t:g}' for t in np.unique(times[off]))}. Fit it with a step that "
-                "suits all the times."
+                f"The model moves in steps of {self.step:g} from time {self.times[0]:g}, which "
+                f"miss time {some_of(f'{t:g}' for t in np.unique(times[off]))}. Fit it with a step "
+                "that suits all the times."
             )
         if steps.max() >= 2 * MOST_STEPS:
             raise InputError(
@@ -72,9 +72,9 @@ def make_grid(times: Floats, step: float | str = "auto") -> Grid:
         )
     if steps[-1] >= MOST_STEPS:
         raise InputError(
-            f"The times {some_of(f'{t:g}' for t in times)} need a grid of over {MOST_STEPS:,} steps. "
-            f"Give a step to round them to (step={offsets[-1] / 200:.2g}, or --step on the command "
-            "line), or step='index' to space them evenly."
+            f"The times {some_of(f'{t:g}' for t in times)} need a grid of over {MOST_STEPS:,} "
+            f"steps. Give a step to round them to (step={offsets[-1] / 200:.2g}, or --step on the "
+            "command line), or step='index' to space them evenly."
         )
     return Grid(frozen(times), frozen(steps, int), float(length), not isinstance(step, str))
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -105,7 +105,8 @@ def load_signssm(
     if rows not in (len(data.genes), len(problem.genes)):
         raise InputError(
             f"{path} has {rows:,} genes, but the data has {len(data.genes):,}, of which "
-            f"{len(problem.genes):,} can be fitted. A.dat names no genes, so they must match row for row."
+            f"{len(problem.genes):,} can be fitted. A.dat names no genes, "
+            "so they must match row for row."
         )
     data = data if rows == len(data.genes) else data.subset(problem.genes)
     mean = np.zeros(rows)
@@ -135,7 +136,7 @@ def _read_blocks(path: Path) -> dict[str, Floats]:
 
 
 @np.errstate(all="raise", under="ignore")
-def _parameters(blocks: dict[str, Floats]) -> dict[str, Floats]:
+def _parameters(blocks: dict[str, Floats]) -> dict[str, Any]:
     """SiGN-SSM's blocks as our parameters: one step later, and in a basis where Q = I."""
     if absent := [
         name

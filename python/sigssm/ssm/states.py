@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sigssm._core import ssm as core
+import sigssm._core.ssm as core
 from sigssm.arrays import Floats, Integers
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError
@@ -100,7 +100,7 @@ class States:
             if step < self._layout.steps:
                 # The partial moments also hold the precision F'F of x_{t+1} = 0: take it out.
                 seen = self._sampled[:, step]
-                linked = self._sampled[seen, step + 1 :].any(axis=1)[:, None, None]
+                linked = np.reshape(self._sampled[seen, step + 1 :].any(axis=1), (-1, 1, 1))
                 x, S = (part[seen, step] for part in self._partial)
                 undo = np.linalg.inv(np.eye(k) - linked * (S @ (F.T @ F)))
                 mean[seen], cov[seen] = np.einsum("skl,sl->sk", undo, x), undo @ S

@@ -1,0 +1,17 @@
+# `make example` runs the main job and `make test` the tests. Both first install into $(VENV).
+VENV ?= .venv
+PYTHON ?= python3
+
+.PHONY: example test
+
+example: $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet .
+	$(VENV)/bin/sigssm simulate -o example.tsv
+	$(VENV)/bin/sigssm fit example.tsv -o example
+
+test: $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet $(PIP_FLAGS) '.[test]'
+	$(VENV)/bin/pytest -n auto
+
+$(VENV)/bin/pip:
+	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,1 @@
+"""Benchmarks and simulation studies. `python -m bench` runs them all; see docs/performance.md."""
