@@ -6,20 +6,32 @@ from typing import TYPE_CHECKING, Any
 from sigssm.errors import ConvergenceWarning, InputError
 
 if TYPE_CHECKING:
+    from sigssm.data.preparation import prepare as prepare
     from sigssm.data.reading import read as read
     from sigssm.data.timecourse import TimeCourse as TimeCourse
+    from sigssm.direct.fitting import direct_network as direct_network
     from sigssm.network.graph import Network as Network
+    from sigssm.ssm.comparison import Comparison as Comparison
+    from sigssm.ssm.comparison import compare as compare
+    from sigssm.ssm.edge_tests import edge_test as edge_test
     from sigssm.ssm.estimates import Estimate as Estimate
     from sigssm.ssm.fitting import Selection as Selection
     from sigssm.ssm.fitting import fit as fit
     from sigssm.ssm.fitting import select as select
     from sigssm.ssm.model import Model as Model
     from sigssm.ssm.model import load as load
+    from sigssm.ssm.regulation import differential as differential
     from sigssm.ssm.signssm import load_signssm as load_signssm
     from sigssm.ssm.simulation import simulate as simulate
 
 # Each name loads on first use, so that `sigssm --help` imports neither pandas nor the C core.
 _HOMES = {
+    "Comparison": "ssm.comparison",
+    "compare": "ssm.comparison",
+    "edge_test": "ssm.edge_tests",
+    "differential": "ssm.regulation",
+    "direct_network": "direct.fitting",
+    "prepare": "data.preparation",
     "Estimate": "ssm.estimates",
     "Model": "ssm.model",
     "Network": "network.graph",
@@ -32,7 +44,7 @@ _HOMES = {
     "select": "ssm.fitting",
     "simulate": "ssm.simulation",
 }
-_SUBPACKAGES = ("jobs",)
+_SUBPACKAGES = ("arma", "data", "genesets", "jobs", "mixed", "network", "plot", "report", "tfa")
 
 __all__ = ["ConvergenceWarning", "InputError"]
 __all__ += _HOMES

@@ -21,6 +21,11 @@ sources = []
 kernels = []
 subdir('base')
 subdir('ssm')
+foreach name : ['arma', 'direct', 'mixed', 'network', 'tfa']
+  if import('fs').exists(name / 'meson.build')
+    subdir(name)
+  endif
+endforeach
 
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'

@@ -2,6 +2,11 @@ bindings = [
   'runtime',
   'ssm',
 ]
+foreach name : ['arma', 'direct', 'mixed', 'motifs', 'resampling', 'tfa']
+  if import('fs').exists(name + '.pyx')
+    bindings += name
+  endif
+endforeach
 
 foreach name : bindings
   py.extension_module(

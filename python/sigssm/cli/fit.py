@@ -8,6 +8,8 @@ import click
 import sigssm
 from sigssm.cli import options
 from sigssm.cli.output import Output, file_labels
+from sigssm.cli.running import job_options
+from sigssm.cli.source import Reader, reading_options
 from sigssm.errors import InputError, some_of
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ STEP = options.Parsed("step", _word_or_number, "auto, index or 5")
 @click.command("fit")
 @click.argument("file", type=options.existing_file)
 @options.prefix
+@reading_options
 @click.option(
     "-k",
     type=K,
@@ -71,9 +74,6 @@ STEP = options.Parsed("step", _word_or_number, "auto, index or 5")
 @click.option(
     "--prior/--no-prior", default=True, help="Use the weak priors that keep the fit finite."
 )
-@click.option(
-    "--condition", multiple=True, metavar="NAME", help="Use only this condition; may be repeated."
-)
 @click.option("--pool", is_flag=True, help="Fit one model to all conditions, not one to each.")
 @click.option("--tol", default=1e-4, help="Stop when the objective gains less than this.")
 @click.option("--max-iter", default=1000, help="The most iterations of a restart.")
@@ -89,11 +89,11 @@ STEP = options.Parsed("step", _word_or_number, "auto, index or 5")
     help="Apply this saved model (.npz or A.dat), without fitting.",
 )
 @options.seed
-@options.threads
+@job_options
 def command(
     file: str,
     prefix: str,
-    condition: tuple[str, ...],
+    reader: Reader,
     top: int,
     edges: int,
     ssm: str | None,
@@ -117,9 +117,8 @@ def command(
     """
     from sigssm.files import write_table
 
-    data = sigssm.read(file).subset(condition=condition or None)
     output = Output(prefix)
-    output.say(f"Read {file}: {data!r}", *data.notes)
+    data = reader.read(file, output)
     parts = {prefix: data}
     if len(data.condition_names) > 1 and not settings["pool"]:
         names = file_labels(data.condition_names)

@@ -4,6 +4,7 @@ import os
 import sys
 import warnings
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, NoReturn
 
 import click
@@ -14,13 +15,21 @@ from sigssm.errors import InputError
 # Each is a module here that defines `command`, and imports the API only when it runs.
 COMMANDS = (
     "fit",
+    "prepare",
+    "network",
+    "diff",
+    "mixed",
+    "tfa",
+    "arma",
+    "report",
+    "merge",
     "simulate",
 )
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [name for name in COMMANDS if find_spec(f"sigssm.cli.{name}")]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"sigssm.cli.{cmd_name}").command if cmd_name in COMMANDS else None

@@ -56,4 +56,3 @@ prefix = click.option(
     help="The start of the result files' names; it may include folders.",
 )
 seed = click.option("--seed", default=0, help="Fixes the result, on any number of threads.")
-threads = click.option("--threads", type=int, help="[default: the cores available]")

@@ -1,0 +1,48 @@
+"""The options that every command with a report shares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sigssm.cli.output import command_line
+
+if TYPE_CHECKING:
+    from sigssm.report.page import Page
+
+
+@dataclass(frozen=True)
+class Reporter:
+    """Writes a report and its figures as the command's options ask."""
+
+    report: bool
+    figures: str | None
+
+    def write(self, make_page: Callable[[], "Page"], stem: str) -> None:
+        """Write STEM.report.html and STEM.figures/. `make_page` runs only if one is wanted."""
+        if not self.report and self.figures is None:
+            return
+        page = make_page()
+        page.code(command_line())
+        if self.report:
+            page.write(f"{stem}.report.html")
+        if self.figures is not None:
+            page.save_figures(f"{stem}.figures", self.figures)
+
+
+def report_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options, and pass them to the command as `reporter`."""
+
+    @click.option("--report/--no-report", default=True, help="Write the HTML report.")
+    @click.option(
+        "--figures",
+        type=click.Choice(["svg", "pdf", "png"], case_sensitive=False),
+        help="Also save each figure as a file of this kind.",
+    )
+    @wraps(command)
+    def with_reporter(report: bool, figures: str | None, **others: Any) -> None:
+        command(reporter=Reporter(report, figures), **others)
+
+    return with_reporter

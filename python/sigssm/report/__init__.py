@@ -1,0 +1,1 @@
+"""One-file HTML reports: a module an analysis, each filling a Page."""

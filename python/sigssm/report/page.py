@@ -1,0 +1,99 @@
+"""A report: text, figures and tables in one HTML file that works offline."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import pandas as pd
+from matplotlib.figure import Figure
+
+import sigssm
+from sigssm.files import PathLike, replacing
+from sigssm.plot import canvas
+
+MOST_ROWS = 60_000
+
+
+@dataclass
+class Page:
+    """Blocks in reading order. All text is escaped when the page is written."""
+
+    title: str
+    blocks: list[dict[str, Any]] = field(default_factory=list)
+    drawings: dict[str, Figure] = field(default_factory=dict)
+
+    def heading(self, text: str) -> None:
+        self.blocks.append({"kind": "heading", "text": text})
+
+    def text(self, *sentences: str) -> None:
+        """A paragraph."""
+        self.blocks.append({"kind": "text", "text": " ".join(sentences)})
+
+    def code(self, text: str) -> None:
+        self.blocks.append({"kind": "code", "text": text})
+
+    def figure(
+        self,
+        name: str,
+        draw: Callable[..., object],
+        caption: str = "",
+        size: tuple[float, float] = canvas.SIZE,
+    ) -> None:
+        """Call `draw(ax=...)`. Neighbouring figures share a row; `name` is the saved file's."""
+        with canvas.style():
+            self.drawings[name] = Figure(size, layout="constrained")
+            draw(ax=self.drawings[name].add_subplot())
+        image = base64.b64encode(self._image(name, "svg")).decode()
+        self.blocks.append({"kind": "figure", "image": image, "text": caption, "width": size[0]})
+
+    def table(self, table: pd.DataFrame, caption: str = "") -> None:
+        """A table that sorts and searches. A named index becomes the first columns."""
+        if len(table) > MOST_ROWS:
+            caption += f" These are the first {MOST_ROWS:,} of {len(table):,} rows."
+        table = table.head(MOST_ROWS).reset_index(drop=not any(table.index.names))
+        data = {"names": list(map(str, table)), "columns": [_cells(c) for _, c in table.items()]}
+        self.blocks.append({"kind": "table", "data": data, "text": caption})
+
+    def write(self, path: PathLike) -> None:
+        environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+        environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+        parts = {
+            kind: files(__package__).joinpath(f"page.{kind}").read_text("utf-8")
+            for kind in ("html", "css", "js")
+        }
+        with replacing(path) as file:
+            template = environment.from_string(parts["html"])
+            file.write(template.render(page=self, version=sigssm.__version__, **parts))
+
+    def save_figures(self, folder: PathLike, kind: str) -> None:
+        """Write each figure as FOLDER/NAME.KIND, for a kind such as svg, pdf or png."""
+        for name in self.drawings:
+            with replacing(f"{folder}/{name}.{kind}", "wb") as file:
+                file.write(self._image(name, kind))
+
+    def _image(self, name: str, kind: str) -> bytes:
+        image = io.BytesIO()
+        with canvas.style(), warnings.catch_warnings():
+            if kind == "svg":  # the browser draws the text, with its own fonts
+                warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            self.drawings[name].savefig(image, format=kind)
+        return image.getvalue()
+
+
+def _cells(column: pd.Series) -> list[Any]:
+    """Plain values for JSON: four digits of a float, and None where there is no finite value."""
+    if pd.api.types.is_float_dtype(column):
+        numbers = column.astype(float).tolist()
+        return [float(f"{x:.4g}") if abs(x) < 1e4 else _large(x) for x in numbers]
+    if not pd.api.types.is_integer_dtype(column):
+        column = column.astype(str).where(column.notna())
+    return column.astype(object).where(column.notna(), None).tolist()
+
+
+def _large(number: float) -> float | None:
+    return round(number, 1) if abs(number) < float("inf") else None
