@@ -34,7 +34,7 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         "--condition",
         multiple=True,
         metavar="NAME",
-        help="Use only this condition; may be repeated.",
+        help="Use only this condition; repeatable.",
     )
     @wraps(command)
     def with_reader(condition: tuple[str, ...], **others: Any) -> None:

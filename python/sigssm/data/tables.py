@@ -1,13 +1,13 @@
 """From any container to a table: the one reader of users' tables, whatever they hold."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from sigssm.errors import InputError
 from sigssm.files import PathLike
 
-TableSource = PathLike | pd.DataFrame
+TableSource: TypeAlias = PathLike | pd.DataFrame
 
 
 def read_table(source: TableSource, *, header: bool = True) -> pd.DataFrame:
