@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sigssm.data.scales import check_scale
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import ConvergenceWarning, InputError, number, one_of, some_of, whole_number
 from sigssm.ssm.batch import Candidate, Fits
@@ -81,6 +82,8 @@ def fit(
     executor: Executor | None = None,
 ) -> Model:
     """Fit the state space model to all the usable genes of a time course.
+
+    The values should be logs. Plainly raw counts or intensities are refused: see `sigssm.prepare`.
 
     Parameters
     ----------
@@ -184,6 +187,7 @@ def _search(
             f"The data has several conditions ({some_of(data.condition_names)}). Fit one with "
             "data.subset(condition=...), or give pool=True for one model of them all."
         )
+    check_scale(data)
     problem = pose(data, step, options.trajectory)
     gs = _g_values(g, problem)
     candidates = tuple(Candidate(k, g) for k in _k_values(k, problem) for g in gs)
