@@ -40,7 +40,7 @@ def changing(
     if level < 1:
         if np.isnan(p).all():
             raise InputError(
-                "A t-test needs replicates. Give --p-value 1 (p_value=1) to go by fold change alone."
+                "A t-test needs replicates. Give --p-value 1 (p_value=1) for fold change alone."
             )
         passed &= (q_values(p) if fdr else p) < level
         reason += f" ({'moderated ' * moderated}t-test, {'FDR' if fdr else 'p'} < {level:g})"
@@ -69,9 +69,8 @@ def change_tests(data: TimeCourse, baseline: str, moderated: bool) -> tuple[Floa
         if moderated or data.batches is not None:
             fit = regress(data.values, with_batches(cells, data.batches))
             pooled = fit.rss / np.maximum(fit.df, 1), fit.df.astype(float)
-            variance, df = (
-                x[:, None] for x in (moderated_variances(*pooled) if moderated else pooled)
-            )
+            pooled = moderated_variances(*pooled) if moderated else pooled
+            variance, df = (each[:, None] for each in pooled)
         p = 2 * special.stdtr(df, -np.abs(change) / np.sqrt(variance * weight))
     return change[:, tested], p[:, tested]
 
@@ -91,9 +90,7 @@ def _baseline_cells(data: TimeCourse, baseline: str) -> Integers:
     found = pd.MultiIndex.from_frame(cells).get_indexer(pd.MultiIndex.from_frame(wanted))
     if (found < 0).any():
         condition, time = wanted[found < 0].iloc[0]
-        raise InputError(
-            f"Condition {condition} has no sample at time {time:g} to be the baseline."
-        )
+        raise InputError(f"Condition {condition} has no sample at time {time:g} as its baseline.")
     return found
 
 

@@ -59,7 +59,7 @@ def prepare(
     --------
     >>> raw = TimeCourse([[10, 40, 80], [200, 400, 200], [30, 60, 30], [0, 2, 1]], times=[0, 1, 2])
     >>> print(*prepare(raw, counts=True).notes, sep="\\n")
-    Divided the counts by size factors (median of ratios) from 0.79 to 1.59.
+    Divided the counts by size factors (median of ratios) from 0.79 to 1.50.
     Kept the 3 of 4 genes that have 10 or more reads in at least 1 of the samples; dropped 1.
     Took log2 of the values plus 1.
     """

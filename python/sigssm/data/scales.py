@@ -104,7 +104,7 @@ def from_counts(data: TimeCourse, min_count: float, pseudocount: float | None) -
     if (empty := held & ~(data.values > 0).any(axis=0)).any() or not held.any():
         samples = some_of(np.flatnonzero(empty | ~held) + 1)
         raise InputError(f"Sample {samples} has no reads at all. Leave it out.")
-    factors = np.ones(len(held))
+    factors = np.ones(len(data.times))
     factors[held] = size_factors(data.values if held.all() else data.values[:, held])
     data = noted(
         data,
