@@ -1,1 +1,1 @@
-"""Gene networks."""
+"""Gene networks: the Network type, with its motifs, filters and exports."""

@@ -4,13 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from sigssm.arrays import Floats, Integers
 from sigssm.errors import InputError, number, whole_number
+from sigssm.network import density
 from sigssm.network.graph import Network
 
 MOST_EDGES = 10_000_000
+CURVE_EDGES = 20_000
 BLOCK_CELLS = 1 << 18
+FIRST_CELLS = 1 << 12  # small, as nothing can be pruned until a block has been seen
 SLACK = 1 - 1e-12  # keeps rounding from pruning an edge that sits on the threshold
 
 
@@ -28,6 +32,19 @@ def strongest_edges(
     """
     least = 0.0 if threshold is None else number("threshold", threshold)
     most = MOST_EDGES + 1 if top is None else whole_number("top", top, 1, MOST_EDGES)
+    (target, source), weight = strongest_entries(targets, sources, most, least, self_edges)
+    edges = {"source": genes[source], "target": genes[target], "weight": weight}
+    return Network(pd.DataFrame(edges), genes, notes=() if len(weight) else (_why_empty(least),))
+
+
+def _why_empty(least: float) -> str:
+    return f"No edge reaches the threshold, {least:g}." if least else "Every weight is zero."
+
+
+def strongest_entries(
+    targets: Floats, sources: Floats, most: int, least: float = 0, self_edges: bool = True
+) -> tuple[Integers, Floats]:
+    """Up to `most` (target, source) pairs of size `least` or more, and their weights."""
     scan = _Scan(targets, sources, least)
     pairs, sizes, held = [np.empty((2, 0), int)], [np.empty(0)], 0
     for pair, size in scan.blocks():
@@ -35,7 +52,7 @@ def strongest_edges(
         pairs.append(pair[:, keep])
         sizes.append(size[keep])
         held += len(sizes[-1])
-        if top is None and held > MOST_EDGES:
+        if most > MOST_EDGES and held > MOST_EDGES:
             raise InputError(
                 f"Over {MOST_EDGES:,} edges reach threshold {least:g}. Raise it, or give top."
             )
@@ -46,15 +63,25 @@ def strongest_edges(
             scan.least = size[best].min()
 
     target, source = np.hstack(pairs)
-    weight = np.einsum("ek,ek->e", targets[target], sources[source])
+    weight = entries(targets, sources, target, source)
     order = np.lexsort((target, source, -np.abs(weight)))[:most]
     order = order[np.abs(weight[order]) >= least]
-    edges = {
-        "source": genes[source[order]],
-        "target": genes[target[order]],
-        "weight": weight[order],
-    }
-    return Network(pd.DataFrame(edges), genes)
+    return np.stack([target[order], source[order]]), weight[order]
+
+
+def entries(targets: Floats, sources: Floats, target: Integers, source: Integers) -> Floats:
+    """The weights of the given pairs."""
+    return np.einsum("ek,ek->e", targets[target], sources[source])
+
+
+def edge_density(targets: Floats, sources: Floats, thresholds: ArrayLike | None) -> pd.DataFrame:
+    """`Network.edge_density` over all pairs; by default across the strongest CURVE_EDGES."""
+    if thresholds is None:
+        pairs, weights = strongest_entries(targets, sources, CURVE_EDGES)
+        sizes = np.abs(weights)
+        return density.curve([(pairs, sizes)], len(targets), density.spanning(sizes))
+    steps = density.ascending(thresholds)
+    return density.curve(_Scan(targets, sources, steps[0]).blocks(), len(targets), steps)
 
 
 class _Scan:
@@ -71,14 +98,14 @@ class _Scan:
         column_norms = np.linalg.norm(self.sources, axis=1)
         rows, columns = np.argsort(-row_norms), np.argsort(-column_norms)
         sources, column_norms = self.sources[columns], column_norms[columns]
-        start = 0
+        start, cells = 0, FIRST_CELLS
         while start < len(rows):
             least = max(self.least * SLACK, np.finfo(float).tiny)
             width = int(np.count_nonzero(column_norms * row_norms[rows[start]] >= least))
             if width == 0:
                 return
-            block = rows[start : start + max(1, BLOCK_CELLS // width)]
+            block = rows[start : start + max(1, cells // width)]
             sizes = np.abs(self.targets[block] @ sources[:width].T)
             row, column = np.nonzero(sizes >= least)
             yield np.stack([block[row], columns[column]]), sizes[row, column]
-            start += len(block)
+            start, cells = start + len(block), min(2 * cells, BLOCK_CELLS)

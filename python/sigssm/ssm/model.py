@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from sigssm import genesets
 from sigssm.arrays import Floats
 from sigssm.data.timecourse import TimeCourse
 from sigssm.files import PathLike
+from sigssm.network import lowrank
 from sigssm.network.graph import Network
-from sigssm.network.lowrank import strongest_edges
 from sigssm.ssm import estimates, modules, storage
 from sigssm.ssm.estimates import Estimate
 from sigssm.ssm.parameters import Parameters
@@ -121,6 +122,18 @@ class Model(Parameters):
         """The `top` genes of each sub-module (None for all): module, sign, rank, gene, weight."""
         return modules.top_genes(self, top)
 
+    def module_genes(self, top: int | None = 50) -> dict[str, list[str]]:
+        """The `top` genes of each sub-module, under names such as "module 2+"."""
+        parts = self.modules(top).groupby(["module", "sign"], sort=False)["gene"]
+        return {f"module {module}{sign}": list(genes) for (module, sign), genes in parts}
+
+    def enrichment(self, sets: genesets.SetSource, top: int | None = 50) -> pd.DataFrame:
+        """The gene sets that each sub-module's `top` genes are rich in, among the fitted genes.
+
+        See `sigssm.genesets.enrichment`.
+        """
+        return genesets.enrichment(self.module_genes(top), sets, self.genes)
+
     def module_summary(self, data: TimeCourse) -> pd.DataFrame:
         """A row a module: its share of the `variance`, the shares of it that `time` and
         `replicate` explain, its `period` (inf if it does not cycle) and a `warning`."""
@@ -128,7 +141,7 @@ class Model(Parameters):
 
     def module_network(self) -> Network:
         """F as a network of modules: the effect of each on each, one step later."""
-        return strongest_edges(self.F, np.eye(self.k), self.module_names)
+        return lowrank.strongest_edges(self.F, np.eye(self.k), self.module_names)
 
     def network(
         self, top: int | None = None, threshold: float | None = None, *, self_edges: bool = True
@@ -138,7 +151,11 @@ class Model(Parameters):
         The edges are untested. They show how modules drive each other, not which gene binds which.
         """
         top = 1000 if top is None and threshold is None else top
-        return strongest_edges(*self.psi_factors(), self.genes, top, threshold, self_edges)
+        return lowrank.strongest_edges(*self.psi_factors(), self.genes, top, threshold, self_edges)
+
+    def edge_density(self, thresholds: ArrayLike | None = None) -> pd.DataFrame:
+        """`Network.edge_density` of all of Psi; by default across its 20,000 strongest entries."""
+        return lowrank.edge_density(*self.psi_factors(), thresholds)
 
     def save(self, path: PathLike) -> None:
         """Write the model as a versioned NumPy archive, which `sigssm.load` opens."""

@@ -1,0 +1,81 @@
+"""Reading gene sets, and matching them to the genes of an analysis."""
+
+import gzip
+from collections.abc import Iterable, Mapping
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from sigssm.data.tables import TableSource
+from sigssm.errors import InputError, one_of, some_of
+from sigssm.files import PathLike
+from sigssm.genesets import names
+
+SetSource: TypeAlias = TableSource | Mapping[str, Iterable[str]]
+
+
+def read(
+    source: TableSource, genes: Iterable[object], column: str | None = None
+) -> dict[str, list[str]]:
+    """Each set's genes, from a GMT file (.gmt or .gmt.gz) or a table of genes and their sets.
+
+    In a table, the column that matches `genes` names the genes, and `column` (by default the only
+    other one) their sets, with ";" between several. Rows of other genes are left out.
+    """
+    if not isinstance(source, pd.DataFrame) and str(source).lower().endswith((".gmt", ".gmt.gz")):
+        return _read_gmt(source)
+    table = names.by_gene(source, pd.Index(list(genes), dtype=object).unique())
+    if column is None and table.shape[1] != 1:
+        raise InputError(
+            f"Besides the genes, the table has the columns {some_of(table.columns, 12)}. Say which "
+            "holds the sets, with --set-column or genesets.read(column=). A GMT file's name must "
+            "end in .gmt."
+            if table.shape[1]
+            else "The table has only genes. Add a column that gives each gene's set."
+        )
+    cells = table.iloc[:, 0] if column is None else table[one_of("column", column, list(table))]
+    sets: dict[str, list[str]] = {}
+    for gene, cell in zip(cells.index, cells, strict=True):
+        for name in filter(None, map(str.strip, cell.split(";"))):
+            sets.setdefault(name, []).append(gene)
+    return sets
+
+
+def _read_gmt(path: PathLike) -> dict[str, list[str]]:
+    opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
+    sets: dict[str, list[str]] = {}
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            for number, line in enumerate(file, 1):
+                name, *fields = line.rstrip("\r\n").split("\t")
+                if fields and name:
+                    sets.setdefault(name.strip(), []).extend(filter(None, fields[1:]))
+                elif line.strip() and not line.startswith("#"):
+                    raise ValueError(
+                        f"line {number} is not a set's name, description and genes, "
+                        "with tabs between them."
+                    )
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(f"{path}: {error}") from None
+    return sets
+
+
+def membership(sets: SetSource, genes: pd.Index) -> tuple[pd.Index, Any]:
+    """The sets that hold any of `genes`, and a sparse sets x genes matrix of 0 and 1."""
+    from scipy.sparse import csr_array
+
+    found = sets if isinstance(sets, Mapping) else read(sets, genes)
+    members = [[each] if isinstance(each, str) else list(each) for each in found.values()]
+    if not any(members):
+        raise InputError("The gene sets hold no genes.")
+    columns = names.positions(chain.from_iterable(members), genes)
+    if (columns < 0).all():
+        raise names.no_match("the collection of gene sets", islice(chain(*members), 3), genes)
+    rows = np.repeat(np.arange(len(members)), [len(each) for each in members])[columns >= 0]
+    cells = np.ones(len(rows), bool), (rows, columns[columns >= 0])
+    matrix = csr_array(cells, (len(members), len(genes))).astype(np.int32)  # repeats count once
+    used = np.flatnonzero(np.diff(matrix.indptr))
+    return pd.Index(list(found), name="set", dtype=object)[used], matrix[used]

@@ -1,0 +1,2 @@
+sources += files('motifs.c', 'rewiring.c')
+kernels += files('loops.c')
