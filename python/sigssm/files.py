@@ -1,6 +1,7 @@
 """Writing results: a file appears whole or not at all, and text stays text."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +12,8 @@ import pandas as pd
 
 PathLike = str | os.PathLike[str]
 
-_FORMULA_START = r"^(?=[=@\t\r]|[+-].)"
+# What a spreadsheet would run, and what a reader would trim or skip as a comment.
+_NEEDS_GUARD = re.compile(r"^(?='*(?:[=@\s]|[+-].|#\s)|.*\s\Z)", re.DOTALL)
 
 
 @contextmanager
@@ -31,7 +33,13 @@ def replacing(path: PathLike, mode: str = "w") -> Iterator[IO[Any]]:
 
 def as_text(labels: Any) -> Any:
     """A Series or Index of text, with an apostrophe before whatever a spreadsheet would run."""
-    return labels.astype(str).str.replace(_FORMULA_START, "'", regex=True)
+    return labels.astype(str).str.replace(_NEEDS_GUARD, "'", regex=True)
+
+
+def from_text(label: str) -> str:
+    """A label as it was before `as_text`, or else without the spaces around it."""
+    guarded = label.startswith("'") and _NEEDS_GUARD.match(label[1:])
+    return label[1:] if guarded else label.strip()
 
 
 def write_table(table: pd.DataFrame, path: PathLike) -> None:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError
-from sigssm.files import PathLike
+from sigssm.files import PathLike, from_text
 
 MISSING = ["", "NA", "NaN", "nan"]
 
@@ -16,6 +16,7 @@ def read(path: PathLike) -> TimeCourse:
         header = {name: table.loc[name] for name in table.index[:3] if name.startswith("@")}
         if "@time" not in header:
             raise InputError("No row starts with @time.")
+        table.index = table.index.map(from_text)
         body = table.iloc[len(header) :]
         values = body.mask(body.isin(MISSING), "nan").astype(float)
         return TimeCourse(
