@@ -11,6 +11,7 @@ import click
 
 from sigssm.cli.terminal import progress_bar
 from sigssm.errors import InputError
+from sigssm.launch import launched_ranks
 
 # Each is a module here that defines `command`, and imports the API only when it runs.
 COMMANDS = (
@@ -48,6 +49,7 @@ class Commands(click.Group):
                 warnings.showwarning = lambda message, *_, **__: click.echo(
                     f"Warning: {message}", err=True
                 )
+                _refuse_copies(ctx.meta["arguments"])
                 return super().invoke(ctx)
         except InputError as error:
             _stop(f"Error: {error}", 2)
@@ -57,6 +59,17 @@ class Commands(click.Group):
             _stop(f"Error: {error}", 1)
         except KeyboardInterrupt:
             _stop("Interrupted.", 130)
+
+
+def _refuse_copies(arguments: tuple[str, ...]) -> None:
+    rank, count = launched_ranks()
+    if count > 1 and not {"--mpi", "--task"} & {each.split("=")[0] for each in arguments}:
+        if rank > 0:  # a failure here could end rank 0 before it has spoken
+            sys.exit(0)
+        raise InputError(
+            f"{count} copies were launched, and would all write the same files. "
+            "Add --mpi to share the work among them, or launch one."
+        )
 
 
 def _stop(message: str, status: int) -> NoReturn:

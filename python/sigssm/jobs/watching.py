@@ -32,7 +32,14 @@ def report(label: str, done: int, total: int) -> None:
 
 
 def watched(work: Callable[[Monitor], Result], label: str, total: int = 1) -> Result:
-    """Call `work` on a new thread, while this one reports progress and answers Ctrl-C.
+    """`watch` some work that is not a batch, and report its progress."""
+    result = watch(work, lambda done: report(label, done, total))
+    report(label, total, total)
+    return result
+
+
+def watch(work: Callable[[Monitor], Result], progress: Callable[[int], None]) -> Result:
+    """Call `work` on a new thread, while this one passes on the jobs done and answers Ctrl-C.
 
     OpenMP's team belongs to the thread that starts it, and ends with it. So no team is left
     behind to hang a process that is forked later.
@@ -42,8 +49,7 @@ def watched(work: Callable[[Monitor], Result], label: str, total: int = 1) -> Re
         try:
             future = thread.submit(work, monitor)
             while wait([future], POLL_SECONDS).not_done:
-                report(label, monitor.done, total)
+                progress(monitor.done)
         finally:
             monitor.cancel()
-    report(label, total, total)
     return future.result()

@@ -1,16 +1,15 @@
 """The model file: a NumPy archive of plain arrays and one JSON text. docs/files.md describes it."""
 
-import json
-import zipfile
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from sigssm.archives import read_archive, write_archive
 from sigssm.arrays import Floats, frozen
 from sigssm.errors import InputError, number
-from sigssm.files import PathLike, replacing
+from sigssm.files import PathLike
 from sigssm.ssm.grid import MOST_STEPS, Grid
 from sigssm.ssm.options import Options
 
@@ -46,42 +45,16 @@ def write(model: "Model", path: PathLike) -> None:
         "grid": vars(grid) | {"times": grid.times.tolist(), "steps": grid.steps.tolist()},
     } | {name: getattr(model, name) for name in SCALARS}
     arrays = {name: getattr(model, name) for name in ARRAYS if getattr(model, name) is not None}
-    with replacing(path, "wb") as file:
-        np.savez(
-            file,
-            header=np.frombuffer(json.dumps(header).encode(), np.uint8),
-            restarts=model.restart_table.to_numpy(float),
-            **arrays,
-        )
+    write_archive(path, header, arrays | {"restarts": model.restart_table.to_numpy(float)})
 
 
 def read(path: PathLike) -> dict[str, Any]:
     """The arguments of `Model`."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-                raise InputError("it unpacks to over 1 GB")
-            arrays = {
-                name.removesuffix(".npy"): np.lib.format.read_array(
-                    archive.open(name), allow_pickle=False
-                )
-                for name in archive.namelist()
-            }
-        return _arguments(json.loads(arrays["header"].tobytes()), arrays)
-    except (FileNotFoundError, IsADirectoryError, PermissionError, InputError) as error:
-        raise InputError(f"Cannot open the model {path}: {error}.") from None
-    except Exception as error:  # the zip, array and JSON readers each fail in their own ways
-        raise InputError(
-            f"{path} is damaged, or is not a sigssm model file ({type(error).__name__}: {error}). "
-            "For SiGN-SSM's A.dat, use load_signssm."
-        ) from None
+    with read_archive(path, FORMAT, VERSION, MOST_BYTES) as (header, arrays):
+        return _arguments(header, arrays)
 
 
 def _arguments(header: dict[str, Any], arrays: dict[str, Any]) -> dict[str, Any]:
-    if header["format"] != FORMAT:
-        raise InputError(f"it holds a {header['format']}")
-    if header["version"] != VERSION:
-        raise InputError(f"it has format version {header['version']}, so it needs a newer sigssm")
     genes = pd.Index(map(str, header["genes"]), name="gene", dtype=object)
     if not genes.is_unique:
         raise InputError("its gene names repeat")
