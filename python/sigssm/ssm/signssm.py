@@ -1,5 +1,6 @@
 """SiGN-SSM's output files, A.dat, B.dat and K.dat. docs/files.md says what is unverified."""
 
+import math
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -129,7 +130,7 @@ def _read_blocks(path: Path) -> dict[str, Floats]:
     blocks = {}
     for name, text in zip(pieces[1::2], pieces[2::2], strict=True):
         numbers = np.array(text.split(), float)
-        if len(numbers) < 2 or not 0 < numbers[0] * numbers[1] == len(numbers) - 2:
+        if len(numbers) < 2 or not 0 < math.prod(numbers[:2].tolist()) == len(numbers) - 2:
             raise InputError(f"block {name} does not have the size that its header gives")
         blocks[name] = numbers[2:].reshape(int(numbers[0]), int(numbers[1]))
     return blocks

@@ -22,6 +22,8 @@ MOST_BYTES = 1 << 30
 # Each array's axes: p genes, k states, or n for any length.
 ARRAYS = {"H": "pk", "r": "p", "mean": "p", "F": "kk", "initial_mean": "k", "initial_cov": "kk",
           "history": "n", "observed": "p", "state_scatter": "kk"}  # fmt: skip
+SCALED = ("H", "r", "mean", "history")  # these grow with the data's unit
+LARGEST_SCALED, LARGEST_RATIO = 1e250, 1e30
 OPTIONAL = ("observed", "state_scatter")
 SCALARS = {"g": float, "loglik": float, "bic": float, "converged": bool, "monotone": bool}
 RESTART_COLUMNS = {"objective": float, "loglik": float, "iterations": int, "converged": bool}
@@ -93,11 +95,13 @@ def check_arrays(arrays: dict[str, Floats], genes: int, k: int) -> None:
         shape = tuple({"p": genes, "k": k, "n": array.size}[axis] for axis in ARRAYS[name])
         if array.shape != shape:
             raise InputError(f"{name} has shape {array.shape}, not {shape}")
-        if not (np.abs(array) < 1e250).all():
-            raise InputError(f"{name} holds a value that is not finite")
+        if not (np.abs(array) < (LARGEST_SCALED if name in SCALED else LARGEST_RATIO)).all():
+            raise InputError(f"{name} holds an enormous value, or one that is not a number")
         if name in ("r", "observed") and array.min() < 1e-250:
             raise InputError(f"{name} must be positive")
         if name in ("initial_cov", "state_scatter") and (
             not np.allclose(array, array.T) or np.linalg.eigvalsh(array)[0] <= 0
         ):
             raise InputError(f"{name} is not a covariance matrix")
+    if (np.abs(arrays["H"]).max(axis=1) > LARGEST_RATIO * np.sqrt(arrays["r"])).any():
+        raise InputError("some gene's noise r is vanishingly small beside its loadings")
