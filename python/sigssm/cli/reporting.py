@@ -20,12 +20,15 @@ class Reporter:
     report: bool
     figures: str | None
 
-    def write(self, make_page: Callable[[], "Page"], stem: str) -> None:
-        """Write STEM.report.html and STEM.figures/. `make_page` runs only if one is wanted."""
+    def write(self, make_page: Callable[[], "Page"], stem: str, command: str | None = None) -> None:
+        """Write STEM.report.html and STEM.figures/. `make_page` runs only if one is wanted.
+
+        The page ends with the `command` that made its results, by default the running one.
+        """
         if not self.report and self.figures is None:
             return
         page = make_page()
-        page.code(command_line())
+        page.code(command or command_line())
         if self.report:
             page.write(f"{stem}.report.html")
         if self.figures is not None:

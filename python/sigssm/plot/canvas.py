@@ -15,7 +15,7 @@ COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#00
 NEGATIVE, POSITIVE = COLORS[:2]
 GREY = "#777777"
 DIVERGING = "RdBu_r"
-SIZE = (5.2, 3.4)  # inches
+SIZE, PANEL_SIZE = (5.2, 3.4), (2.65, 2.1)  # inches
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a gene called $x$ stays text
@@ -54,11 +54,18 @@ def figure(draw: Draw) -> Draw:
                 ax = pyplot.subplots(figsize=SIZE, layout="constrained")[1]
             return draw(*arguments, ax=ax, **options)
 
+    vars(styled)["is_figure"] = True  # which makes it sigssm.plot.NAME
     return cast(Draw, styled)
 
 
 NEW_AXES: Any = None
 
 
+def shortened(text: object, most: int = 24) -> str:
+    """A user's text as a label: on one line, and of at most `most` characters."""
+    line = " ".join(str(text).split())
+    return line if len(line) <= most else line[: most - 1] + "\N{HORIZONTAL ELLIPSIS}"
+
+
 def time_label(unit: str | None) -> str:
-    return f"time ({unit or 'unit of the input'})"
+    return f"time ({unit or 'input's unit'})"

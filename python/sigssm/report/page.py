@@ -2,14 +2,18 @@
 
 import base64
 import io
+import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Any
 
 import jinja2
 import pandas as pd
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 
 import sigssm
@@ -17,6 +21,7 @@ from sigssm.files import PathLike, replacing
 from sigssm.plot import canvas
 
 MOST_ROWS = 60_000
+MOST_MARKS = 2000  # more are drawn as pixels, to keep the file small
 
 
 @dataclass
@@ -34,6 +39,11 @@ class Page:
         """A paragraph."""
         self.blocks.append({"kind": "text", "text": " ".join(sentences)})
 
+    def warning(self, *sentences: str) -> None:
+        """A paragraph that stands out, if there are any sentences."""
+        if sentences:
+            self.blocks.append({"kind": "warning", "text": " ".join(sentences)})
+
     def code(self, text: str) -> None:
         self.blocks.append({"kind": "code", "text": text})
 
@@ -45,11 +55,30 @@ class Page:
         size: tuple[float, float] = canvas.SIZE,
     ) -> None:
         """Call `draw(ax=...)`. Neighbouring figures share a row; `name` is the saved file's."""
-        with canvas.style():
-            self.drawings[name] = Figure(size, layout="constrained")
-            draw(ax=self.drawings[name].add_subplot())
-        image = base64.b64encode(self._image(name, "svg")).decode()
-        self.blocks.append({"kind": "figure", "image": image, "text": caption, "width": size[0]})
+        self.panels(name, [draw], caption, size)
+
+    def panels(
+        self,
+        name: str,
+        draws: Sequence[Callable[..., object]],
+        caption: str = "",
+        size: tuple[float, float] = canvas.PANEL_SIZE,
+        columns: int = 4,
+    ) -> None:
+        """One figure with a panel of this `size` for each of `draws`, in rows of `columns`."""
+        columns = min(columns, len(draws))
+        rows, width = math.ceil(len(draws) / columns), columns * size[0]
+        with canvas.style(), _browser_fonts():
+            drawing = self.drawings[name] = Figure((width, rows * size[1]), layout="constrained")
+            FigureCanvasSVG(drawing)
+            grid = drawing.add_gridspec(rows, columns)
+            for place, draw in enumerate(draws):
+                draw(ax=drawing.add_subplot(grid[place]))
+            for marks in drawing.findobj(Collection):
+                if max(len(marks.get_offsets()), len(marks.get_paths())) > MOST_MARKS:
+                    marks.set_rasterized(True)
+            image = base64.b64encode(self._image(name, "svg")).decode()
+        self.blocks.append({"kind": "figure", "image": image, "text": caption, "width": width})
 
     def table(self, table: pd.DataFrame, caption: str = "") -> None:
         """A table that sorts and searches. A named index becomes the first columns."""
@@ -61,7 +90,7 @@ class Page:
 
     def write(self, path: PathLike) -> None:
         environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-        environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+        environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
         parts = {
             kind: files(__package__).joinpath(f"page.{kind}").read_text("utf-8")
             for kind in ("html", "css", "js")
@@ -78,11 +107,18 @@ class Page:
 
     def _image(self, name: str, kind: str) -> bytes:
         image = io.BytesIO()
-        with canvas.style(), warnings.catch_warnings():
-            if kind == "svg":  # the browser draws the text, with its own fonts
-                warnings.filterwarnings("ignore", "Glyph .* missing from font")
-            self.drawings[name].savefig(image, format=kind)
+        undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+        with canvas.style(), _browser_fonts() if kind == "svg" else nullcontext():
+            self.drawings[name].savefig(image, format=kind, metadata=undated)
         return image.getvalue()
+
+
+@contextmanager
+def _browser_fonts() -> Iterator[None]:
+    """An SVG's text is drawn by the browser, which has letters that matplotlib's font lacks."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
 
 
 def _cells(column: pd.Series) -> list[Any]:

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from sigssm.arrays import Floats, Integers
+from sigssm.arrays import Floats
+from sigssm.data.linear import indicators
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import whole_number
-from sigssm.ssm.layout import series_of
+from sigssm.ssm.estimates import expected_values
 from sigssm.ssm.parameters import Parameters
 from sigssm.ssm.states import States
 
@@ -40,6 +41,39 @@ def activity_table(model: Parameters, data: TimeCourse) -> pd.DataFrame:
     return table.assign(activity=mean.T.ravel(), sd=np.sqrt(np.einsum("nkk->kn", cov)).ravel())
 
 
+def residuals(model: Parameters, data: TimeCourse) -> Floats:
+    """The model's genes x samples: the values less their smoothed estimates; NaN where missing."""
+    states = States(model, data)
+    held, activity = states.held, np.zeros((len(data.times), model.k))
+    activity[held] = states.smoothed(states.series[held], data.times[held]).mean
+    return states.data.values - expected_values(model, activity)
+
+
+def sample_noise(model: Parameters, data: TimeCourse) -> Floats:
+    """Each sample's root mean square residual, in noise SDs; NaN if it has no values."""
+    squares = np.square(residuals(model, data)) / model.r[:, None]
+    return np.sqrt(pd.DataFrame(squares).mean().to_numpy())
+
+
+def gene_table(model: Parameters, data: TimeCourse) -> pd.DataFrame:
+    """A row a gene: the `module` that moves it most, its `sign`, `rank` and `weight` there, and the
+    share of its variance that the model has `explained`."""
+    spread = activity_table(model, data).groupby("module")["activity"].std(ddof=0).to_numpy()
+    module, rows = (np.abs(model.H) * spread).argmax(axis=1), np.arange(len(model.genes))
+    weight = model.D[module, rows]
+    below = model.D.argsort(axis=1, kind="stable").argsort(axis=1)[module, rows]
+    errors = pd.DataFrame(np.square(residuals(model, data))).mean(axis=1)
+    variances = pd.DataFrame(data.values[data.rows_of(model.genes)]).var(axis=1, ddof=0)
+    columns = {
+        "module": module + 1,
+        "sign": np.where(weight > 0, "+", "-"),
+        "rank": np.where(weight > 0, len(rows) - below, below + 1),
+        "weight": weight,
+        "explained": (1 - errors / variances).clip(lower=0).fillna(0).to_numpy(),
+    }
+    return pd.DataFrame(columns, model.genes)
+
+
 def summary(model: Parameters, data: TimeCourse) -> pd.DataFrame:
     states = States(model, data)
     times, values = data.times[states.held], states.data.values[:, states.held]
@@ -57,12 +91,11 @@ def summary(model: Parameters, data: TimeCourse) -> pd.DataFrame:
     signal = model.strength * np.square(activity).sum(axis=0)
     noise = np.einsum("in,in,i->", residual, residual, 1 / model.r) / present.mean()
 
-    distinct, time_of = np.unique(times, return_inverse=True)
-    cell_of = data.samples[states.held].groupby(["condition", "time"]).ngroup().to_numpy()
-    by_time = _explained(activity, _indicators(cell_of))
-    replicate_of = series_of(data, "replicate")[states.held]
-    by_both = _explained(activity, np.hstack([_indicators(cell_of), _indicators(replicate_of)]))
-    course = np.linalg.lstsq(_indicators(time_of), activity)[0]
+    conditions, distinct = data.conditions[states.held], np.unique(times)
+    cells = indicators(conditions, times)
+    series = indicators(conditions, data.replicates[states.held])
+    by_time, by_both = _explained(activity, cells), _explained(activity, np.hstack([cells, series]))
+    course = pd.DataFrame(activity).groupby(times).mean().to_numpy(copy=True)
     course -= course.mean(axis=0)
 
     table = pd.DataFrame(index=model.module_names)
@@ -79,10 +112,6 @@ def summary(model: Parameters, data: TimeCourse) -> pd.DataFrame:
         "",
     )
     return table
-
-
-def _indicators(group_of: Integers) -> Floats:
-    return np.equal.outer(group_of, np.unique(group_of)).astype(float)
 
 
 def _explained(centred: Floats, design: Floats) -> Floats:

@@ -1,0 +1,112 @@
+"""Figures of how the modules drive each other: F, and Psi among their top genes."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Circle, FancyArrowPatch
+
+from sigssm.arrays import Floats, Integers
+from sigssm.errors import whole_number
+from sigssm.plot.canvas import DIVERGING, GREY, NEGATIVE, NEW_AXES, POSITIVE, figure, shortened
+from sigssm.ssm.model import Model
+
+MOST_NAMED = 32  # genes along a heat map's edge
+BEND = 0.15  # of an arrow, so that opposite arrows part
+
+
+@figure
+def psi(model: Model, top: int = 15, *, ax: Axes = NEW_AXES) -> Axes:
+    """The heat map of Psi among the `top` genes of each sub-module."""
+    block, genes, names, edges = _psi_block(model, top)
+    limit = np.abs(block).max()
+    image = ax.imshow(block, cmap=DIVERGING, vmin=-limit, vmax=limit, interpolation="none")
+    lines, ends = edges[1:-1] - 0.5, (-0.5, len(block) - 0.5)
+    ax.hlines(lines, *ends, color="white", linewidth=0.6)
+    ax.vlines(lines, *ends, color="white", linewidth=0.6)
+    centres, size = (edges[:-1] + edges[1:] - 1) / 2, min(9, 130 / len(names))
+    ax.set_xticks(centres, names, fontsize=size)
+    if len(genes) <= MOST_NAMED:
+        ax.set_yticks(range(len(genes)), map(shortened, genes), fontsize=min(9, 190 / len(genes)))
+    else:
+        ax.set_yticks(centres, names, fontsize=size)
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    ax.set(xlabel="source genes, by sub-module", ylabel="target genes, one step later")
+    ax.figure.colorbar(image, ax=ax, label="Psi (noise SDs per noise SD)", shrink=0.7)
+    return ax
+
+
+@figure
+def psi_by_k(models: Iterable[Model], top: int = 15, *, ax: Axes = NEW_AXES) -> Axes:
+    """The heat maps of several models in rows of five, each on its own colour scale."""
+    for place, model in enumerate(models):
+        block = _psi_block(model, top)[0]
+        x, y, limit = 1.1 * (place % 5), 1.25 * (place // 5), np.abs(block).max()
+        extent = (x, x + 1, y + 1, y)
+        ax.imshow(block, DIVERGING, vmin=-limit, vmax=limit, interpolation="none", extent=extent)
+        ax.text(x, y - 0.04, f"k = {model.k}")
+    ax.set(xlim=(0, ax.dataLim.xmax), ylim=(ax.dataLim.ymax, -0.15), anchor="W")
+    ax.set_axis_off()
+    return ax
+
+
+def _psi_block(model: Model, top: int) -> tuple[Floats, list[str], list[str], Integers]:
+    """Psi among the top genes, those genes, the sub-modules' names, and where each begins."""
+    members = model.modules(top)
+    rows = model.genes.get_indexer(members["gene"])
+    targets, sources = model.psi_factors()
+    starts = np.flatnonzero(members["rank"] == 1)
+    names = [f"{module}{sign}" for module, sign in members.iloc[starts, :2].to_numpy()]
+    names = [name.replace("-", "\N{MINUS SIGN}") for name in names]
+    block = np.einsum("ik,jk->ij", targets[rows], sources[rows])
+    return block, list(members["gene"]), names, np.append(starts, len(rows))
+
+
+@figure
+def module_network(model: Model, top: int = 12, *, ax: Axes = NEW_AXES) -> Axes:
+    """F as a network: its `top` strongest links between modules, and each one's effect on itself."""
+    k, F = model.k, model.F
+    angles = np.pi / 2 + np.pi / k - 2 * np.pi * np.arange(k) / k
+    places = np.column_stack([np.cos(angles), np.sin(angles)]) * (k > 1)
+    radius = min(0.2, 2.2 / k)
+    nodes = [Circle(tuple(xy), radius, facecolor="#eeeeee", edgecolor=GREY) for xy in places]
+    for module, (node, (x, y)) in enumerate(zip(nodes, places, strict=True)):
+        ax.add_patch(node)
+        label, size = f"M{module + 1}\n{F[module, module]:.2f}", 42 * radius
+        ax.text(x, y, label, ha="center", va="center", fontsize=size)
+
+    sizes = np.abs(F) * (1 - np.eye(k))
+    strongest = np.argsort(-sizes, axis=None, kind="stable")[: whole_number("top", top)]
+    taken = list(places)
+    for target, source in (divmod(cell, k) for cell in strongest if sizes.flat[cell] >= 0.005):
+        weight, start, end = F[target, source], places[source], places[target]
+        color = POSITIVE if weight > 0 else NEGATIVE
+        arrow = FancyArrowPatch(
+            tuple(start),
+            tuple(end),
+            patchA=nodes[source],
+            patchB=nodes[target],
+            connectionstyle=f"arc3,rad={BEND}",
+            arrowstyle="-|>" if weight > 0 else "|-|,widthA=0,widthB=0.4",
+            mutation_scale=11,
+            linewidth=0.6 + 1.8 * abs(weight) / sizes.max(),
+            color=color,
+        )
+        ax.add_artist(arrow)
+        taken.append(_clearest_point(start, end, np.array(taken)))
+        box = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
+        x, y = taken[-1]
+        ax.text(x, y, f"{weight:.2f}", ha="center", va="center", fontsize=8, color=color, bbox=box)
+    reach = np.abs(places).max(axis=0).clip(0.6) + radius + 0.08
+    ax.set(xlim=(-reach[0], reach[0]), ylim=(-reach[1], reach[1]), aspect="equal")
+    ax.set_axis_off()
+    return ax
+
+
+def _clearest_point(start: Floats, end: Floats, taken: Floats) -> Floats:
+    """The point on an arrow's curve that is farthest from the nodes and the earlier labels."""
+    (dx, dy), t = end - start, np.linspace(0.25, 0.75, 15)[:, None]
+    control = (start + end) / 2 + BEND * np.array([dy, -dx])
+    curve = (1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end
+    return curve[np.linalg.norm(curve[:, None] - taken, axis=2).min(axis=1).argmax()]
