@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 from sigssm.arrays import Floats
 
@@ -11,11 +10,11 @@ MOST_PRIOR_DF = 1e6  # stands for infinity, which the F distribution does not ta
 
 def q_values(p: ArrayLike) -> Floats:
     """Benjamini-Hochberg adjusted p-values. A NaN is no test, and stays NaN."""
-    from scipy.stats import false_discovery_control
-
-    q = np.array(p, float)
-    tested = ~np.isnan(q)
-    q[tested] = false_discovery_control(q[tested])
+    # SciPy has this, but importing scipy.stats takes longer than most fits.
+    q = np.array(p, float, order="C")
+    flat, tests = q.reshape(-1), np.count_nonzero(~np.isnan(q))
+    descending = np.argsort(flat)[:tests][::-1]
+    flat[descending] = np.minimum.accumulate(flat[descending] * tests / np.arange(tests, 0, -1))
     return q
 
 
@@ -25,6 +24,8 @@ def moderated_variances(variances: Floats, df: ArrayLike) -> tuple[Floats, Float
     Smyth (2004), section 6.2: a scaled inverse chi-square prior is fitted to the mean and the
     variance of the log variances.
     """
+    from scipy import special
+
     df = np.broadcast_to(np.asarray(df, float), variances.shape)
     usable = (df > 0) & (variances > 0)
     if usable.sum() < 3:

@@ -35,15 +35,18 @@ class Reporter:
             page.save_figures(f"{stem}.figures", self.figures)
 
 
+figures_option = click.option(
+    "--figures",
+    type=click.Choice(["svg", "pdf", "png"], case_sensitive=False),
+    help="Also save each figure as a file of this kind.",
+)
+
+
 def report_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options, and pass them to the command as `reporter`."""
 
     @click.option("--report/--no-report", default=True, help="Write the HTML report.")
-    @click.option(
-        "--figures",
-        type=click.Choice(["svg", "pdf", "png"], case_sensitive=False),
-        help="Also save each figure as a file of this kind.",
-    )
+    @figures_option
     @wraps(command)
     def with_reporter(report: bool, figures: str | None, **others: Any) -> None:
         command(reporter=Reporter(report, figures), **others)

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from sigssm.arrays import Floats, Integers
 from sigssm.data.batches import batch_effects, crossed
@@ -54,6 +53,8 @@ def change_tests(data: TimeCourse, baseline: str, moderated: bool) -> tuple[Floa
     A plain test takes its variance from the samples compared. A moderated one, and any with
     batches, takes it from all the samples.
     """
+    from scipy import special
+
     cells = indicators(data.conditions, data.times)
     values = data.values if data.batches is None else data.values - batch_effects(data)[0]
     means, counts = group_means(values, cells)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from sigssm.arrays import Floats
 from sigssm.data.linear import f_test, indicators, regress, with_batches
@@ -102,6 +101,8 @@ def serial_p(course: Floats) -> Floats:
     One minus half of von Neumann's (1941) ratio has mean 0 and variance (n - 2) / (n^2 - 1) for
     independent values. It is referred to the correlation coefficient that has that variance.
     """
+    from scipy import special
+
     missing = np.isnan(course)
     packed = np.take_along_axis(course, np.argsort(missing, axis=1, kind="stable"), axis=1)
     flat = regress(course, np.empty((course.shape[1], 0)))

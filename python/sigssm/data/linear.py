@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
 from threadpoolctl import ThreadpoolController
 
 from sigssm.arrays import Floats, Integers
@@ -100,6 +99,8 @@ def f_test(
     >>> f_test(values, null=np.ones((4, 1)), tested=indicators([0, 0, 5, 5])).p.round(3)
     array([0.005, 1.   ])
     """
+    from scipy import special
+
     null = with_batches(null, batches)
     small, large = regress(values, null), regress(values, np.hstack([null, tested]))
     variance, df_error = large.rss / np.maximum(large.df, 1), large.df.astype(float)

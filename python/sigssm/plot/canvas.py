@@ -20,8 +20,12 @@ SIZE, PANEL_SIZE = (5.2, 3.4), (2.65, 2.1)  # inches
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a gene called $x$ stays text
     "text.usetex": False,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "font.size": 9,
     "axes.titlesize": 10,
+    "axes.titley": 1.0,  # finding a title's place is slow
     "axes.titlelocation": "left",
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -68,4 +72,4 @@ def shortened(text: object, most: int = 24) -> str:
 
 
 def time_label(unit: str | None) -> str:
-    return f"time ({unit or 'input's unit'})"
+    return f"time ({unit or 'unit of the input'})"

@@ -1,6 +1,7 @@
 """Figures of how the modules drive each other: F, and Psi among their top genes."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,6 +13,7 @@ from sigssm.plot.canvas import DIVERGING, GREY, NEGATIVE, NEW_AXES, POSITIVE, fi
 from sigssm.ssm.model import Model
 
 MOST_NAMED = 32  # genes along a heat map's edge
+MOST_IN_SMALL_MAP = 80
 BEND = 0.15  # of an arrow, so that opposite arrows part
 
 
@@ -19,8 +21,7 @@ BEND = 0.15  # of an arrow, so that opposite arrows part
 def psi(model: Model, top: int = 15, *, ax: Axes = NEW_AXES) -> Axes:
     """The heat map of Psi among the `top` genes of each sub-module."""
     block, genes, names, edges = _psi_block(model, top)
-    limit = np.abs(block).max()
-    image = ax.imshow(block, cmap=DIVERGING, vmin=-limit, vmax=limit, interpolation="none")
+    image = _heat_map(ax, block)
     lines, ends = edges[1:-1] - 0.5, (-0.5, len(block) - 0.5)
     ax.hlines(lines, *ends, color="white", linewidth=0.6)
     ax.vlines(lines, *ends, color="white", linewidth=0.6)
@@ -33,7 +34,7 @@ def psi(model: Model, top: int = 15, *, ax: Axes = NEW_AXES) -> Axes:
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     ax.set(xlabel="source genes, by sub-module", ylabel="target genes, one step later")
-    ax.figure.colorbar(image, ax=ax, label="Psi (noise SDs per noise SD)", shrink=0.7)
+    ax.figure.colorbar(image, ax=ax, label="Psi (noise SDs per noise SD)", shrink=0.7, extend="both")
     return ax
 
 
@@ -41,14 +42,18 @@ def psi(model: Model, top: int = 15, *, ax: Axes = NEW_AXES) -> Axes:
 def psi_by_k(models: Iterable[Model], top: int = 15, *, ax: Axes = NEW_AXES) -> Axes:
     """The heat maps of several models in rows of five, each on its own colour scale."""
     for place, model in enumerate(models):
-        block = _psi_block(model, top)[0]
-        x, y, limit = 1.1 * (place % 5), 1.25 * (place // 5), np.abs(block).max()
-        extent = (x, x + 1, y + 1, y)
-        ax.imshow(block, DIVERGING, vmin=-limit, vmax=limit, interpolation="none", extent=extent)
+        x, y = 1.1 * (place % 5), 1.25 * (place // 5)
+        block = _psi_block(model, min(top, max(1, MOST_IN_SMALL_MAP // (2 * model.k))))[0]
+        _heat_map(ax, block, extent=(x, x + 1, y + 1, y))
         ax.text(x, y - 0.04, f"k = {model.k}")
     ax.set(xlim=(0, ax.dataLim.xmax), ylim=(ax.dataLim.ymax, -0.15), anchor="W")
     ax.set_axis_off()
     return ax
+
+
+def _heat_map(ax: Axes, block: Floats, **placing: Any) -> Any:
+    limit = np.quantile(np.abs(block), 0.99)  # a few large entries would leave the rest pale
+    return ax.imshow(block, DIVERGING, vmin=-limit, vmax=limit, interpolation="none", **placing)
 
 
 def _psi_block(model: Model, top: int) -> tuple[Floats, list[str], list[str], Integers]:
@@ -65,28 +70,27 @@ def _psi_block(model: Model, top: int) -> tuple[Floats, list[str], list[str], In
 
 @figure
 def module_network(model: Model, top: int = 12, *, ax: Axes = NEW_AXES) -> Axes:
-    """F as a network: its `top` strongest links between modules, and each one's effect on itself."""
+    """F as a network: the `top` strongest links between modules, and their own persistence."""
     k, F = model.k, model.F
     angles = np.pi / 2 + np.pi / k - 2 * np.pi * np.arange(k) / k
     places = np.column_stack([np.cos(angles), np.sin(angles)]) * (k > 1)
     radius = min(0.2, 2.2 / k)
-    nodes = [Circle(tuple(xy), radius, facecolor="#eeeeee", edgecolor=GREY) for xy in places]
-    for module, (node, (x, y)) in enumerate(zip(nodes, places, strict=True)):
-        ax.add_patch(node)
+    for module, (x, y) in enumerate(places):
+        ax.add_artist(Circle((x, y), radius, facecolor="#eeeeee", edgecolor=GREY))
         label, size = f"M{module + 1}\n{F[module, module]:.2f}", 42 * radius
         ax.text(x, y, label, ha="center", va="center", fontsize=size)
 
     sizes = np.abs(F) * (1 - np.eye(k))
     strongest = np.argsort(-sizes, axis=None, kind="stable")[: whole_number("top", top)]
     taken = list(places)
-    for target, source in (divmod(cell, k) for cell in strongest if sizes.flat[cell] >= 0.005):
-        weight, start, end = F[target, source], places[source], places[target]
+    for target, source in (divmod(cell, k) for cell in strongest if sizes.flat[cell] > 0):
+        weight, (start, end) = F[target, source], _rims(places[source], places[target], radius)
         color = POSITIVE if weight > 0 else NEGATIVE
         arrow = FancyArrowPatch(
             tuple(start),
             tuple(end),
-            patchA=nodes[source],
-            patchB=nodes[target],
+            shrinkA=0,
+            shrinkB=0,
             connectionstyle=f"arc3,rad={BEND}",
             arrowstyle="-|>" if weight > 0 else "|-|,widthA=0,widthB=0.4",
             mutation_scale=11,
@@ -104,9 +108,21 @@ def module_network(model: Model, top: int = 12, *, ax: Axes = NEW_AXES) -> Axes:
     return ax
 
 
+def _control(start: Floats, end: Floats) -> Floats:
+    """The control point of an arrow's curve, as matplotlib's arc3 places it."""
+    dx, dy = end - start
+    return (start + end) / 2 + BEND * np.array([dy, -dx])
+
+
+def _rims(source: Floats, target: Floats, radius: float) -> Floats:
+    """Where an arrow leaves one node and stops short of the other."""
+    centres = np.array([source, target])
+    outwards = _control(source, target) - centres
+    return centres + 1.12 * radius * outwards / np.linalg.norm(outwards, axis=1, keepdims=True)
+
+
 def _clearest_point(start: Floats, end: Floats, taken: Floats) -> Floats:
     """The point on an arrow's curve that is farthest from the nodes and the earlier labels."""
-    (dx, dy), t = end - start, np.linspace(0.25, 0.75, 15)[:, None]
-    control = (start + end) / 2 + BEND * np.array([dy, -dx])
-    curve = (1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end
+    t = np.linspace(0.2, 0.75, 15)[:, None]
+    curve = (1 - t) ** 2 * start + 2 * t * (1 - t) * _control(start, end) + t**2 * end
     return curve[np.linalg.norm(curve[:, None] - taken, axis=2).min(axis=1).argmax()]

@@ -28,15 +28,15 @@ BARS = np.array([*"▁▂▃▄▅▆▇█ "])
 MOST_BARS = 16
 
 
-def page(model: Model, results: Results, threads: int | None = None) -> Page:
-    data, summary = results.data, model.module_summary(results.data)
-    condition = f", {data.conditions[0]}" * bool(results.conditions)
+def page(model: Model, results: Results) -> Page:
+    summary = model.module_summary(results.data)
+    condition = "" if results.condition is None else f", {results.condition}"
     report = Page(f"Modules and network of {results.name}{condition}")
     report.text(*fit_text.data_read(results), *fit_text.left_out(model))
     report.text(*fit_text.outcome(model, results, summary))
     report.warning(*fit_text.doubts(model, results, summary))
     _modules(report, model, results, summary)
-    _regulation(report, model, results, threads)
+    _regulation(report, model, results)
     _network(report, model, results)
     if "enrichment" in results.tables:
         _enrichment(report, results.tables["enrichment"])
@@ -61,7 +61,8 @@ def _modules(report: Page, model: Model, results: Results, summary: pd.DataFrame
         [partial(ssm_courses.module_course, smoothed, m) for m in model.module_names[:MOST_PANELS]],
         "Each module's activity: thin lines are replicates, the thick line is their mean, and the "
         "band is two standard deviations, of the replicates and the estimate together."
-        + f" These are the first {MOST_PANELS} modules." * (model.k > MOST_PANELS),
+        + f" These are the first {MOST_PANELS} modules."
+        * (model.k > MOST_PANELS),
     )
     report.table(
         module_table(members, summary),
@@ -89,14 +90,16 @@ def module_table(members: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _regulation(report: Page, model: Model, results: Results, threads: int | None) -> None:
+def _regulation(report: Page, model: Model, results: Results) -> None:
     report.heading("Regulation")
     unit = f" {results.data.time_unit}" if results.data.time_unit else ""
     report.text(
-        f"F holds the effect of each module on each, one step ({model.step:g}{unit}) later, and Psi",
-        "spreads it over the genes.",
+        f"F holds the effect of each module on each, one step ({model.step:g}{unit}) later, and",
+        "Psi spreads it over the genes.",
         "The modules' effects on themselves were fixed to average "
-        f"{model.g:g}, so they are partly an assumption." if model.g is not None else "",
+        f"{model.g:g}, so they are partly an assumption."
+        if model.g is not None
+        else "",
     )
     report.figure(
         "psi",
@@ -112,7 +115,7 @@ def _regulation(report: Page, model: Model, results: Results, threads: int | Non
         "module holds its effect on itself.",
         (4.8, 4.4),
     )
-    if len(models := _models_tried(model, results, threads)) > 1:
+    if len(models := _models_tried(model, results)) > 1:
         report.figure(
             "psi_by_k",
             partial(ssm_regulation.psi_by_k, models, results.top),
@@ -122,13 +125,13 @@ def _regulation(report: Page, model: Model, results: Results, threads: int | Non
         )
 
 
-def _models_tried(model: Model, results: Results, threads: int | None) -> list[Model]:
+def _models_tried(model: Model, results: Results) -> list[Model]:
     """A model for each k in the selection. Only the best was saved, so the others are refitted."""
     ks = results.tables["selection"]["k"].unique()[:15] if results.applied is None else []
     grid = model.grid
     step = model.step if grid.rounds else "index" if grid.size == len(grid.times) else "auto"
     options = asdict(replace(model.options, restarts=1))
-    refit = partial(sigssm.fit, results.data, g=model.g, step=step, pool=True, threads=threads)
+    refit = partial(sigssm.fit, results.data, g=model.g, step=step, pool=True)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return [model if k == model.k else refit(k, **options) for k in ks]
 
@@ -178,10 +181,8 @@ def _genes(report: Page, model: Model, results: Results) -> None:
     table = gene_table(model, results.data).sort_values(["module", "rank"], kind="stable")
     table["explained %"] = (100 * table.pop("explained")).round()
     table["course"] = _sparklines(results.data.subset(table.index))
-    absent = model.dropped | dict.fromkeys(results.set_aside, "in preparation")
-    if absent:
-        reasons = pd.DataFrame({"left out": pd.Series(absent, dtype=object)})
-        table = pd.concat([table, reasons]).rename_axis("gene")
+    if len(reasons := results.left_out(model)):
+        table = pd.concat([table, reasons.to_frame("left out")])
     if "annotations" in results.tables:
         table = table.join(results.tables["annotations"], rsuffix=" (annotation)")
     report.heading("Look up a gene")

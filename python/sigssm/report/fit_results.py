@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError
 from sigssm.files import PathLike, replacing
+from sigssm.ssm.model import Model
 
 FORMAT, VERSION = "sigssm results", 1
 
@@ -28,8 +29,17 @@ class Results:
     top: int
     edges: int
     applied: str | None = None  # the saved model that was applied, if none was fitted
+    condition: str | None = None  # if this is one of several
     conditions: dict[str, str] = field(default_factory=dict)  # their parts of the files' names
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    def part(self, condition: str) -> "Results":
+        return replace(self, data=self.data.subset(condition=condition), condition=condition)
+
+    def left_out(self, model: Model) -> pd.Series:
+        """By gene, the `reason` that the model lacks it."""
+        reasons = model.dropped | dict.fromkeys(self.set_aside, "removed in preparation")
+        return pd.Series(reasons, dtype=object, name="reason").rename_axis("gene")
 
     def save(self, path: PathLike) -> None:
         design = {name: getattr(self.data, name) for name in TimeCourse.__dataclass_fields__}

@@ -13,13 +13,14 @@ from typing import Any
 import jinja2
 import pandas as pd
 from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.collections import Collection
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 import sigssm
 from sigssm.files import PathLike, replacing
 from sigssm.plot import canvas
 
+COMPACT_JSON = {"separators": (",", ":"), "ensure_ascii": False, "allow_nan": False}
 MOST_ROWS = 60_000
 MOST_MARKS = 2000  # more are drawn as pixels, to keep the file small
 
@@ -68,15 +69,19 @@ class Page:
         """One figure with a panel of this `size` for each of `draws`, in rows of `columns`."""
         columns = min(columns, len(draws))
         rows, width = math.ceil(len(draws) / columns), columns * size[0]
+        layout = ConstrainedLayoutEngine()
         with canvas.style(), _browser_fonts():
-            drawing = self.drawings[name] = Figure((width, rows * size[1]), layout="constrained")
+            drawing = self.drawings[name] = Figure((width, rows * size[1]), 72, layout=layout)
             FigureCanvasSVG(drawing)
             grid = drawing.add_gridspec(rows, columns)
             for place, draw in enumerate(draws):
                 draw(ax=drawing.add_subplot(grid[place]))
-            for marks in drawing.findobj(Collection):
+            for marks in (each for ax in drawing.axes for each in ax.collections):
                 if max(len(marks.get_offsets()), len(marks.get_paths())) > MOST_MARKS:
                     marks.set_rasterized(True)
+            # Left to savefig, the layout would cost a second drawing of everything.
+            layout.execute(drawing)
+            drawing.set_layout_engine(None)
             image = base64.b64encode(self._image(name, "svg")).decode()
         self.blocks.append({"kind": "figure", "image": image, "text": caption, "width": width})
 
@@ -90,7 +95,7 @@ class Page:
 
     def write(self, path: PathLike) -> None:
         environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-        environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+        environment.policies["json.dumps_kwargs"] = COMPACT_JSON
         parts = {
             kind: files(__package__).joinpath(f"page.{kind}").read_text("utf-8")
             for kind in ("html", "css", "js")
