@@ -19,7 +19,9 @@ def example(command):
 
 
 def test_fit_writes_what_the_api_returns(command, example):
-    assert "k = 3, chosen from 1-10" in command("example.tsv", "-o", "results/a", "--seed", 5)
+    assert "k = 3, chosen from 1-10" in command(
+        "example.tsv", "-o", "results/a", "--seed", 5, "--no-report"
+    )
     model = sigssm.fit(example, seed=5)
     assert sigssm.load("results/a.model.npz").loglik == model.loglik
     modules = pd.read_csv("results/a.modules.tsv", sep="\t")
@@ -28,13 +30,13 @@ def test_fit_writes_what_the_api_returns(command, example):
     assert sigssm.__version__ in log
     assert "seed: 5" in log
     for saved in ("results/a.model.npz", "results/a.D003.S000.A.dat"):
-        output = command("fit", "example.tsv", "-o", "b", "--ssm", saved)
+        output = command("fit", "example.tsv", "-o", "b", "--ssm", saved, "--no-report")
         assert f"Log-likelihood {model.loglik:.2f}" in output
 
 
 def test_conditions_are_fitted_one_by_one(command, example):
     example.replace(conditions=["../wt"] * 16 + ["mutant"] * 8).write("two.tsv")
-    command("fit", "two.tsv", "-o", "out", "-k", 2)
+    command("fit", "two.tsv", "-o", "out", "-k", 2, "--no-report")
     expected = sigssm.fit(example.take(samples=np.s_[16:]), 2)
     assert sigssm.load("out.mutant.model.npz").loglik == expected.loglik
     assert Path("out..._wt.model.npz").exists()
@@ -43,7 +45,9 @@ def test_conditions_are_fitted_one_by_one(command, example):
 def test_dropped_genes_are_named_and_formulas_stay_text(command, example):
     values = np.vstack([np.ones(24), example.values[1:]])
     example.replace(values=values, genes=["flat", "=1+1", *example.genes[2:]]).write("odd.tsv")
-    assert "flat (constant)" in command("fit", "odd.tsv", "-o", "out", "-k", 2, "--top", 60)
+    assert "flat (constant)" in command(
+        "fit", "odd.tsv", "-o", "out", "-k", 2, "--top", 60, "--no-report"
+    )
     assert "\t'=1+1\t" in Path("out.modules.tsv").read_text()
 
 
@@ -81,6 +85,6 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_stops_the_fit(example):
 
 
 def test_arth800(command, shared):
-    output = command("fit", shared / "data/arth800/arth800.tsv", "-o", "out")
+    output = command("fit", shared / "data/arth800/arth800.tsv", "-o", "out", "--no-report")
     assert "k = 4" in output
     assert "Converged" in output

@@ -10,7 +10,7 @@ import pandas as pd
 import sigssm
 from sigssm import Model, Network, Selection, TimeCourse, genesets
 from sigssm.cli.fit_files import write_fit
-from sigssm.cli.output import Output, command_line, file_labels
+from sigssm.cli.output import Output, file_labels
 from sigssm.cli.report import write_reports
 from sigssm.cli.reporting import Reporter
 from sigssm.errors import InputError
@@ -51,6 +51,10 @@ class Run:
         for stem, (model, results) in fits.items():
             self.output.say("", *_title(results), *write_fit(model, results, stem))
         if fits:
+            fitted = {name: label for name, label in labels.items() if f"{prefix}.{label}" in fits}
+            whole = replace(whole, conditions=fitted)
+            if several:
+                whole.save(f"{prefix}.results.npz")
             write_reports(self.reporter, prefix, whole, fits)
             self.output.finish()
         if refusals:
@@ -66,7 +70,6 @@ class Run:
             name=os.path.basename(self.file),
             read=repr(self.read).splitlines()[0].partition("(")[2].removesuffix(")"),
             set_aside=list(self.read.genes.difference(self.data.genes, sort=False)),
-            command=command_line(),
             release=sigssm.__version__,
             top=self.top,
             edges=self.edges,

@@ -1,12 +1,15 @@
 """`sigssm report`."""
 
 import os
+import re
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 import sigssm
+from sigssm.cli.output import file_labels
 from sigssm.cli.reporting import Reporter, figures_option
 from sigssm.errors import InputError
 
@@ -36,8 +39,17 @@ def command(prefix: str, figures: str | None) -> None:
     results = load(f"{prefix}.results.npz")
     stems = [f"{prefix}.{label}" for label in results.conditions.values()] or [prefix]
     fits = {stem: (sigssm.load(f"{stem}.model.npz"), load(f"{stem}.results.npz")) for stem in stems}
-    write_reports(Reporter(True, figures), prefix, results, fits)
+    write_reports(Reporter(True, figures), prefix, results, fits, _logged_command(prefix, results))
     click.echo(f"Wrote {prefix}.report.html")
+
+
+def _logged_command(prefix: str, results: "Results") -> str | None:
+    """The fit's command. Only its log has it, so that results do not depend on how they ran."""
+    if results.condition is not None:
+        prefix = prefix.removesuffix(f".{file_labels([results.condition])[results.condition]}")
+    log = Path(f"{prefix}.log")
+    found = log.is_file() and re.search("^command: (.*)", log.read_text("utf-8", "replace"), re.M)
+    return found[1] if found else None
 
 
 def write_reports(
@@ -45,6 +57,7 @@ def write_reports(
     prefix: str,
     results: "Results",
     fits: dict[str, tuple["Model", "Results"]],
+    command: str | None = None,
 ) -> None:
     """The report of each fit, by its files' stem, and the comparison if there are conditions."""
 
@@ -54,4 +67,4 @@ def write_reports(
         return fit.page(*fits[stem]) if stem in fits else fit_conditions.page(results, fits)
 
     for stem in dict.fromkeys([*fits, prefix]):
-        reporter.write(partial(page, stem), stem, results.command)
+        reporter.write(partial(page, stem), stem, command)

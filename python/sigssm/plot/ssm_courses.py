@@ -85,7 +85,7 @@ def variance(summary: pd.DataFrame, *, ax: Axes = NEW_AXES) -> Axes:
         bottom += height
     ax.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
     ax.set(xlabel="module", ylabel="variance explained (%)", xlim=(0.4, len(summary) + 0.6))
-    ax.set_ylim(0, 1.35 * max(bottom.max(), 1))
+    ax.set_ylim(0, 1.5 * max(bottom.max(), 1))  # room for the legend
     if ax.containers:
-        ax.legend(fontsize=8)
+        ax.legend(fontsize=8, loc="upper right")
     return ax

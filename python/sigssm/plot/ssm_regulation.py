@@ -34,7 +34,7 @@ def psi(model: Model, top: int = 15, *, ax: Axes = NEW_AXES) -> Axes:
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     ax.set(xlabel="source genes, by sub-module", ylabel="target genes, one step later")
-    ax.figure.colorbar(image, ax=ax, label="Psi (noise SDs per noise SD)", shrink=0.7, extend="both")
+    ax.figure.colorbar(image, ax=ax, label="effect (in noise SDs)", shrink=0.7, extend="both")
     return ax
 
 

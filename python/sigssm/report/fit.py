@@ -22,6 +22,7 @@ from sigssm.report.page import Page
 from sigssm.ssm.model import Model
 from sigssm.ssm.modules import gene_table
 
+THIRD = (3.45, 2.7)  # inches: three such figures fill a row
 MOST_PANELS = 12
 MOST_LISTED = 2000  # rows of a table that is also in a file
 BARS = np.array([*"▁▂▃▄▅▆▇█ "])
@@ -151,15 +152,17 @@ def _network(report: Page, model: Model, results: Results) -> None:
     )
     threshold = np.abs(network.weights).min(initial=np.inf) if len(network) else None
     report.panels(
-        "network_shape",
-        [
-            partial(network_plots.density, model.edge_density(), threshold),
-            partial(network_plots.degrees, network, 10),
-            partial(network_plots.motifs, network.motifs(0)),
-        ],
-        "Left: edge density against threshold; the dotted line is the weakest edge listed. Middle: "
-        "the hubs. Right: feed-forward loops, by the signs of x to y, y to z and x to z.",
-        (3.53, 2.7),
+        "density",
+        [partial(network_plots.density, model.edge_density(), threshold)],
+        "Edge density against threshold. The dotted line is the weakest edge listed.",
+        THIRD,
+    )
+    report.figure("hubs", partial(network_plots.degrees, network, 10), "The hubs.", THIRD)
+    report.figure(
+        "motifs",
+        partial(network_plots.motifs, network.motifs(0)),
+        "Feed-forward loops, by the signs of x to y, y to z and x to z.",
+        THIRD,
     )
     report.table(network.edges.head(MOST_LISTED), "The strongest edges, untested.")
 
@@ -216,7 +219,7 @@ def _checks(report: Page, model: Model, results: Results, summary: pd.DataFrame)
             [*curves * several, partial(ssm_checks.restarts, model)],
             "The choice of k is ringed; lower is better. With few samples BIC tends to fall with "
             "every added module. " * several + "Restarts in blue reached the best fit.",
-            (3.53, 2.5),
+            THIRD,
         )
     report.panels(
         "residuals",
@@ -227,5 +230,5 @@ def _checks(report: Page, model: Model, results: Results, summary: pd.DataFrame)
         ],
         "Left: the variance that each module explains. Middle: what is left should be near the "
         "normal curve. Right: a sample far above the others may have failed.",
-        (3.53, 2.5),
+        THIRD,
     )

@@ -1,19 +1,17 @@
 """What the report of a fit needs besides the model, and its file. docs/files.md describes it."""
 
-import json
-import zipfile
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sigssm.archives import read_archive, write_archive
 from sigssm.data.timecourse import TimeCourse
-from sigssm.errors import InputError
-from sigssm.files import PathLike, replacing
+from sigssm.files import PathLike
 from sigssm.ssm.model import Model
 
 FORMAT, VERSION = "sigssm results", 1
+MOST_BYTES = 8 << 30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +22,6 @@ class Results:
     name: str  # of the input file
     read: str  # the input's shape, in words
     set_aside: list[str]  # the genes that preparation removed
-    command: str
     release: str
     top: int
     edges: int
@@ -44,23 +41,17 @@ class Results:
     def save(self, path: PathLike) -> None:
         design = {name: getattr(self.data, name) for name in TimeCourse.__dataclass_fields__}
         values = design.pop("values")
+        design = {name: np.asarray(value, object).tolist() for name, value in design.items()}
         tables = {name: table.to_dict("tight") for name, table in self.tables.items()}
         results = vars(self) | {"data": design, "tables": tables}
         header = {"format": FORMAT, "version": VERSION, "results": results}
-        text = json.dumps(header, default=lambda array: array.tolist())
-        with replacing(path, "wb") as file:
-            np.savez(file, header=np.frombuffer(text.encode(), np.uint8), values=values)
+        write_archive(path, header, {"values": values})
 
 
 def load(path: PathLike) -> Results:
     """Open a file that `Results.save` wrote. Nothing in it is run or unpickled."""
-    try:
-        with open(path, "rb") as file, np.load(file, allow_pickle=False) as archive:
-            header, values = json.loads(archive["header"].tobytes()), archive["values"]
-        if (header["format"], header["version"]) != (FORMAT, VERSION):
-            raise ValueError(f"it holds {header['format']} of version {header['version']}")
-        saved: dict[str, Any] = header["results"]
+    with read_archive(path, FORMAT, VERSION, MOST_BYTES) as (header, arrays):
+        saved = header["results"]
+        data = TimeCourse(arrays["values"], **saved["data"])
         tables = {name: pd.DataFrame.from_dict(t, "tight") for name, t in saved["tables"].items()}
-        return Results(**saved | {"data": TimeCourse(values, **saved["data"]), "tables": tables})
-    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
-        raise InputError(f"Cannot open {path} as the results of `sigssm fit`: {error}") from None
+        return Results(**saved | {"data": data, "tables": tables})

@@ -14,8 +14,8 @@ UNTESTED_EDGES = (
     "An edge from one gene to another says that the first gene's modules, at one time, predict the "
     "second gene's modules a step later. It does not say that one gene binds or regulates the "
     "other: genes of the same modules get the same edges. These edges are the strongest entries of "
-    "Psi and are untested, so even noise would give some. `sigssm network` tests them, and can "
-    "look for direct links."
+    "Psi and are untested, so even noise would give some. The command sigssm network tests them, "
+    "and can look for direct links."
 )
 
 

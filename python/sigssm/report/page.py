@@ -11,6 +11,7 @@ from importlib.resources import files
 from typing import Any
 
 import jinja2
+import numpy as np
 import pandas as pd
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
@@ -21,6 +22,7 @@ from sigssm.files import PathLike, replacing
 from sigssm.plot import canvas
 
 COMPACT_JSON = {"separators": (",", ":"), "ensure_ascii": False, "allow_nan": False}
+PANEL_MARGINS = (0.72, 0.48, 0.1, 0.27)  # inches: left, bottom, right, top
 MOST_ROWS = 60_000
 MOST_MARKS = 2000  # more are drawn as pixels, to keep the file small
 
@@ -56,7 +58,12 @@ class Page:
         size: tuple[float, float] = canvas.SIZE,
     ) -> None:
         """Call `draw(ax=...)`. Neighbouring figures share a row; `name` is the saved file's."""
-        self.panels(name, [draw], caption, size)
+        layout = ConstrainedLayoutEngine()
+        with self._drawing(name, size, caption) as drawing:
+            drawing.set_layout_engine(layout)
+            draw(ax=drawing.add_subplot())
+            layout.execute(drawing)  # left to savefig, it would cost a second drawing
+            drawing.set_layout_engine(None)
 
     def panels(
         self,
@@ -66,24 +73,30 @@ class Page:
         size: tuple[float, float] = canvas.PANEL_SIZE,
         columns: int = 4,
     ) -> None:
-        """One figure with a panel of this `size` for each of `draws`, in rows of `columns`."""
+        """One figure with a panel of this `size` for each of `draws`, in rows of `columns`.
+
+        The margins are fixed, which halves the time; they suit titles and numbered axes.
+        """
         columns = min(columns, len(draws))
-        rows, width = math.ceil(len(draws) / columns), columns * size[0]
-        layout = ConstrainedLayoutEngine()
-        with canvas.style(), _browser_fonts():
-            drawing = self.drawings[name] = Figure((width, rows * size[1]), 72, layout=layout)
-            FigureCanvasSVG(drawing)
-            grid = drawing.add_gridspec(rows, columns)
+        whole = columns * size[0], math.ceil(len(draws) / columns) * size[1]
+        left, bottom, right, top = PANEL_MARGINS
+        with self._drawing(name, whole, caption) as drawing:
             for place, draw in enumerate(draws):
-                draw(ax=drawing.add_subplot(grid[place]))
-            for marks in (each for ax in drawing.axes for each in ax.collections):
-                if max(len(marks.get_offsets()), len(marks.get_paths())) > MOST_MARKS:
-                    marks.set_rasterized(True)
-            # Left to savefig, the layout would cost a second drawing of everything.
-            layout.execute(drawing)
-            drawing.set_layout_engine(None)
-            image = base64.b64encode(self._image(name, "svg")).decode()
-        self.blocks.append({"kind": "figure", "image": image, "text": caption, "width": width})
+                x, y = place % columns * size[0], whole[1] - (place // columns + 1) * size[1]
+                inches = x + left, y + bottom, size[0] - left - right, size[1] - bottom - top
+                draw(ax=drawing.add_axes(tuple(np.divide(inches, whole * 2))))
+
+    @contextmanager
+    def _drawing(self, name: str, size: tuple[float, float], caption: str) -> Iterator[Figure]:
+        with canvas.style(), _browser_fonts():
+            drawing = self.drawings[name] = Figure(size, dpi=72)  # an SVG's own resolution
+            FigureCanvasSVG(drawing)
+            yield drawing
+        for marks in (each for ax in drawing.axes for each in ax.collections):
+            if max(np.shape(marks.get_offsets())[0], len(marks.get_paths())) > MOST_MARKS:
+                marks.set_rasterized(True)
+        image = base64.b64encode(self._image(name, "svg")).decode()
+        self.blocks.append({"kind": "figure", "image": image, "text": caption, "width": size[0]})
 
     def table(self, table: pd.DataFrame, caption: str = "") -> None:
         """A table that sorts and searches. A named index becomes the first columns."""
