@@ -1,0 +1,1 @@
+"""The direct network: which gene's past predicts which gene's change."""

@@ -1,0 +1,128 @@
+"""Sampling all targets in stages, each under the priors that the one before it learnt."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sigssm.arrays import Floats, Integers, frozen
+from sigssm.direct import batch, inputs
+from sigssm.direct.batch import OWN_LAGS, Posterior, Targets
+from sigssm.direct.edge_odds import EdgeOdds
+from sigssm.direct.series import Series
+
+OWN, EDGE, SHIFT, SHARED_SHIFT = range(4)  # the families of inputs
+FIRST_VARIANCE = np.array([0.1, 0.25, 4.0, 4.0])  # of an effect, in units of the noise
+LEAST_VARIANCE = np.array([0.05, 0.05, 1.0, 1.0])
+FIRST_COUNT = np.array([0.2, 1, 0.5, 0.2])  # inputs that act on a target
+BELIEF = 3  # the first values count as so many targets
+HASTE = 2  # EM's steps are slow where the evidence is weak, so they are lengthened
+RARE = 0.02
+
+
+class Learner:
+    """The priors, the regulators' levels and the inputs that are still worth trying.
+
+    Inputs come in kinds: each own lag, each view of the regulators, and each kind of shift. Every
+    kind has a rate, and every family of kinds a variance.
+    """
+
+    def __init__(
+        self,
+        series: Series,
+        regulators: Integers,
+        listed: NDArray[np.bool_],
+        perturbed: Sequence[tuple[float, float]],
+    ) -> None:
+        self.series, self.regulators = series, regulators
+        self.edges = EdgeOdds(np.arange(len(series.genes))[:, None] != regulators, listed)
+        self.views, self.shifts = inputs.all_views(), inputs.shifts(series, perturbed)
+        self.family = np.r_[[OWN] * OWN_LAGS, [EDGE] * len(self.views), SHIFT + self.shifts.shared]
+        self.first_shift = OWN_LAGS + len(self.views)
+        self.members = np.bincount(self.first_shift + self.shifts.kind, minlength=len(self.family))
+        self.members[: self.first_shift] = 1
+        # A view's rate is its share of the edges; any other is the chance that one input acts.
+        self.first_rate = FIRST_COUNT[self.family] / self._by_family(self.members).clip(1)
+        self.rate, self.variance = self.first_rate, FIRST_VARIANCE
+        self.noise_prior = np.concatenate(
+            [np.full(len(grid), 1 / len(grid)) for grid in (batch.DECAYS, batch.NOISE_SHARES)]
+        )
+        known = pd.DataFrame(series.values[regulators].T).groupby(series.series).ffill()
+        self.levels = known.fillna(0).to_numpy().T
+
+    def _by_family(self, values: Floats | Integers) -> Floats:
+        """For each kind, the sum over its family."""
+        return np.bincount(self.family, values)[self.family]
+
+    def targets(self, rounds: tuple[int, int], tolerance: float, seed: int, stage: int) -> Targets:
+        """The batch under the present priors."""
+        series, count = self.series, len(self.regulators)
+        expected = self.rate * self.members
+        best = pd.Series(expected).groupby(self.family).transform("max").to_numpy()
+        tried = expected >= RARE * best
+        views = [kind for kind in range(OWN_LAGS, self.first_shift) if tried[kind]]
+        shift_kinds = self.first_shift + self.shifts.kind
+        shifts = tried[shift_kinds]
+
+        measured = series.values[self.regulators]
+        levels = np.where(np.isnan(measured), self.levels, measured), self.levels
+        rows, slopes = [np.zeros((OWN_LAGS, len(series.times)))], [np.zeros(OWN_LAGS)]
+        for timing, midpoint in (self.views[kind - OWN_LAGS] for kind in views):
+            active = inputs.activity(series, levels[timing.denoised], timing)
+            curve, slope = inputs.response(active, midpoint)
+            rows.append(curve)
+            slopes.append(slope)
+        kind = np.concatenate([np.arange(OWN_LAGS), np.repeat(views, count), shift_kinds[shifts]])
+        odds = self.rate / np.where(self.family == EDGE, self.rate[views].sum(), 1 - self.rate)
+        return Targets(
+            starts=series.starts,
+            values=series.values,
+            covariates=series.covariates,
+            inputs=frozen(np.concatenate([*rows, self.shifts.inputs[shifts]])),
+            precision=1 / self.variance[self.family[kind]],
+            odds=odds[kind],
+            slope=np.concatenate([*slopes, np.zeros(shifts.sum())]),
+            kind=frozen(kind, np.intc),
+            kinds=len(self.family),
+            views=len(views),
+            edge_odds=frozen(self.edges.odds),
+            steps=batch.steps_over(series.gaps),
+            shares=batch.NOISE_SHARES,
+            noise_prior=self.noise_prior,
+            rounds=rounds,
+            tolerance=tolerance,
+            seed=seed,
+            stage=stage,
+        )
+
+    def learn(self, posterior: Posterior) -> None:
+        """An EM step for every prior, and the regulators' levels as their own models see them."""
+        genes = len(self.series.genes)
+        self.edges.learn(posterior.probability)
+        self.levels = posterior.level[self.regulators]
+
+        count, square = posterior.count.sum(axis=0), posterior.square.sum(axis=0)
+        acting, squares = (np.bincount(self.family, each, 4) for each in (count, square))
+        variance = (squares + BELIEF * FIRST_VARIANCE) / (acting + BELIEF)
+        self.variance = np.maximum(variance, LEAST_VARIANCE)
+
+        trials = np.where(self.family == EDGE, acting[EDGE], genes * self.members)
+        belief = BELIEF * self.members.clip(1)
+        rate = (count + belief * self.first_rate) / (trials + belief)
+        hastened = _hastened(self.rate, rate)
+        total = self._by_family(rate * self.members).clip(1e-300)
+        rate = hastened * total / self._by_family(hastened * self.members).clip(1e-300)
+        self.rate = np.where(self.family == EDGE, rate, rate.clip(1e-12, 0.7))
+
+        cut = [len(batch.DECAYS)]
+        priors, counts = np.split(self.noise_prior, cut), np.split(posterior.noise.sum(axis=0), cut)
+        parts = []
+        for prior, count in zip(priors, counts, strict=True):
+            new = _hastened(prior, count + 1e-9)
+            parts.append((genes * new / new.sum() + BELIEF / len(new)) / (genes + BELIEF))
+        self.noise_prior = np.concatenate(parts)
+
+
+def _hastened(old: Floats, new: Floats) -> Floats:
+    return np.asarray(old * (new / old) ** HASTE)

@@ -1,0 +1,138 @@
+/* A target's Kalman filter, applied to many columns at once. Regressing the target's innovations
+ * on those of its inputs integrates out its hidden level. For kernel files. */
+#ifndef SSM_INNOVATIONS_H
+#define SSM_INNOVATIONS_H
+
+#include <math.h>
+#include <string.h>
+
+#include "base/simd.h"
+#include "direct/targets.h"
+
+enum { TILE = 32, TILE_VECTORS = TILE / LANES };
+
+/* A column's innovation is e_t = keep_t left_{t-1} e_{t-1} + gain_t input_t. */
+typedef struct {
+    const double *keep, *gain;
+    double *left;   /* 1 - the Kalman gain */
+    double *weight; /* 1 / the innovation's variance; 0 where the sample does not count */
+    double log_determinant;
+} filter;
+
+/* TILE columns, which are zero outside samples begin to end - 1. */
+typedef struct {
+    int begin, end;
+    vec *input, *innovation; /* (end - begin) x TILE */
+} tile;
+
+typedef struct {
+    int tiles;
+    tile *tile;
+} columns;
+
+/* Each series is conditioned on its first value. */
+static inline void filter_set(filter *f, const ssm_targets *batch, const double *y, int decay,
+                              double share)
+{
+    const int n = batch->samples;
+    f->keep = batch->step + (size_t)3 * decay * n;
+    f->gain = f->keep + n;
+    f->log_determinant = 0;
+    const double *spread = f->gain + n;
+    double variance = 0, product = 1;
+    bool started = false;
+    for (int t = 0; t < n; t++) {
+        started &= !batch->starts[t];
+        variance = f->keep[t] * f->keep[t] * variance + (1 - share) * spread[t];
+        if (!started || isnan(y[t])) {
+            f->weight[t] = 0;
+            f->left[t] = started;
+            variance = started ? variance : share;
+            started |= !isnan(y[t]);
+            continue;
+        }
+        f->weight[t] = 1 / (variance + share);
+        f->left[t] = share * f->weight[t];
+        product *= variance + share;
+        variance *= f->left[t];
+        if (product < 1e-100 || product > 1e100) {
+            f->log_determinant += log(product);
+            product = 1;
+        }
+    }
+    f->log_determinant += log(product);
+}
+
+static inline void tile_init(tile *own, ssm_arena *arena, int begin, int end)
+{
+    const size_t size = (size_t)(end - begin) * TILE_VECTORS;
+    *own = (tile){begin, end, SSM_NEW(arena, vec, size), SSM_NEW(arena, vec, size)};
+}
+
+/* A column's cell at one of its tile's samples. */
+static inline double *cell(const tile *own, vec *cells, int column, int t)
+{
+    return (double *)cells + (size_t)(t - own->begin) * TILE + column % TILE;
+}
+
+static inline void set_input(columns *all, int column, const double *input)
+{
+    const tile *own = &all->tile[column / TILE];
+    for (int t = own->begin; t < own->end; t++) {
+        *cell(own, own->input, column, t) = input[t];
+    }
+}
+
+/* Gives a column the input that would make the level follow `path`. */
+static inline void set_path(columns *all, int column, const filter *f, const double *path)
+{
+    const tile *own = &all->tile[column / TILE];
+    for (int t = 1; t < own->end; t++) {
+        *cell(own, own->input, column, t) = (path[t] - f->keep[t] * path[t - 1]) / f->gain[t];
+    }
+}
+
+/* Fills the innovations and, unless it is NULL, each column's weighted sum of `squares`. */
+static inline void innovate(columns *all, const filter *f, vec *squares)
+{
+    for (int i = 0; i < all->tiles; i++) {
+        const tile *own = &all->tile[i];
+        const vec *input = own->input;
+        vec *out = own->innovation, e[TILE_VECTORS] = {0}, sum[TILE_VECTORS] = {0};
+        for (int t = own->begin; t < own->end; t++, input += TILE_VECTORS, out += TILE_VECTORS) {
+            const double carry = t > 0 ? f->keep[t] * f->left[t - 1] : 0;
+            const double gain = f->gain[t], weight = f->weight[t];
+            for (int v = 0; v < TILE_VECTORS; v++) {
+                out[v] = e[v] = carry * e[v] + gain * input[v];
+                sum[v] += weight * e[v] * e[v];
+            }
+        }
+        if (squares != NULL) {
+            memcpy(squares + i * TILE_VECTORS, sum, sizeof sum);
+        }
+    }
+}
+
+/* The weighted products of one column's innovations with every column's. */
+static inline void cross(const columns *all, const filter *f, int column, double *scratch, vec *out)
+{
+    const tile *source = &all->tile[column / TILE];
+    for (int t = source->begin; t < source->end; t++) {
+        scratch[t] = f->weight[t] * *cell(source, source->innovation, column, t);
+    }
+    for (int i = 0; i < all->tiles; i++) {
+        const tile *own = &all->tile[i];
+        const int begin = own->begin > source->begin ? own->begin : source->begin;
+        const int end = own->end < source->end ? own->end : source->end;
+        vec sum[TILE_VECTORS] = {0};
+        for (int t = begin; t < end; t++) {
+            const vec *e = own->innovation + (size_t)(t - own->begin) * TILE_VECTORS;
+            for (int v = 0; v < TILE_VECTORS; v++) {
+                sum[v] += scratch[t] * e[v];
+            }
+        }
+        memcpy(out + i * TILE_VECTORS, sum, sizeof sum);
+    }
+}
+
+#endif

@@ -1,0 +1,2 @@
+sources += files('targets.c')
+kernels += files('chains.c')
