@@ -15,7 +15,7 @@ STEP = 2.5
 
 
 def random_edges(rng, genes):
-    """targets x regulators: a few hubs, many genes that regulate nothing, and feed-forward loops."""
+    """targets x regulators: a few hubs, many genes that regulate none, and some loops."""
     sources = max(6, round(genes * rng.uniform(0.25, 0.5)))
     reach = rng.permutation(np.arange(1, sources + 1) ** -rng.uniform(0.6, 1.1))
     edges = np.zeros((genes, genes), bool)
@@ -77,8 +77,9 @@ def simulate(seed, genes=100, series=10):
     edges = random_edges(rng, genes)
     kinetics = Kinetics(rng, edges)
     decay = np.log(2) / bounded_normal(rng, 27.5, 7.5, 5, 50, 2 * genes).reshape(2, genes, 1)
-    hit = rng.random((genes, series)) < (rng.uniform(0.05, 0.2) if genes > 20 else 0.3)
-    shift = hit * (rng.random((genes, series)) - kinetics.basal[:, None])
+    hit, raised = rng.random((2, genes, series)) < [[[1 / 3]], [[0.5]]]
+    raised = np.where(np.abs(kinetics.basal - 0.5) < 0.25, raised.T, kinetics.basal < 0.5).T
+    shift = hit * np.where(raised, 1, -1) * rng.uniform(0.4, 1, (genes, series))
     state, samples = np.full((2, genes, series), 0.5), []
     for time in np.arange(-600, TIMES[-1] + STEP, STEP):
         if time in TIMES:

@@ -20,7 +20,7 @@ class Posterior(NamedTuple):
 
     probability: Floats
     weight: Floats
-    count: Floats
+    acting: Floats
     square: Floats
     noise: Floats
     level: Floats

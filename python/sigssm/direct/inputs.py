@@ -1,7 +1,6 @@
 """What may drive a target: views of each regulator, and shifts from outside the network."""
 
 from collections.abc import Sequence
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -25,13 +24,9 @@ class View(NamedTuple):
     midpoint: float | None  # of a sigmoid response, within the regulator's range; None is linear
 
 
-TIMINGS = (Timing(False, 0, 0), Timing(True, 0, 0), Timing(True, 0.25, 0.3))
+TIMINGS = (Timing(False, 0, 0), Timing(True, 0, 0), Timing(True, 0, 0.3), Timing(True, 0.25, 0.3))
 MIDPOINTS = (None, 0.25, 0.5, 0.75)
 STEEPNESS = 10
-
-
-def all_views() -> list[View]:
-    return [View(*each) for each in product(TIMINGS, MIDPOINTS)]
 
 
 def activity(series: Series, levels: Floats, timing: Timing) -> Floats:
@@ -47,7 +42,9 @@ def response(active: Floats, midpoint: float | None) -> tuple[Floats, Floats]:
     centred = active - active.mean(axis=1, keepdims=True)
     if midpoint is None:
         return centred, np.ones(len(active))
-    place = (active - active.min(axis=1, keepdims=True)) / np.ptp(active, axis=1)[:, None].clip(1e-9)
+    place = (active - active.min(axis=1, keepdims=True)) / np.ptp(active, axis=1)[:, None].clip(
+        1e-9
+    )
     curve = np.tanh(STEEPNESS / 2 * (place - midpoint))
     curve -= curve.mean(axis=1, keepdims=True)
     spread = centred.std(axis=1).clip(1e-9)

@@ -37,7 +37,8 @@ class Learner:
     ) -> None:
         self.series, self.regulators = series, regulators
         self.edges = EdgeOdds(np.arange(len(series.genes))[:, None] != regulators, listed)
-        self.views, self.shifts = inputs.all_views(), inputs.shifts(series, perturbed)
+        self.views = [inputs.View(timing, None) for timing in inputs.TIMINGS]
+        self.shifts = inputs.shifts(series, perturbed)
         self.family = np.r_[[OWN] * OWN_LAGS, [EDGE] * len(self.views), SHIFT + self.shifts.shared]
         self.first_shift = OWN_LAGS + len(self.views)
         self.members = np.bincount(self.first_shift + self.shifts.kind, minlength=len(self.family))
@@ -53,7 +54,14 @@ class Learner:
 
     def _by_family(self, values: Floats | Integers) -> Floats:
         """For each kind, the sum over its family."""
-        return np.bincount(self.family, values)[self.family]
+        return np.bincount(self.family, values).astype(float)[self.family]
+
+    def settle_timing(self) -> None:
+        """Keep the timing that most edges chose, and view it through each response instead."""
+        of_views = self.family == EDGE
+        timing = self.views[np.argmax(self.rate[of_views])].timing
+        self.views = [inputs.View(timing, midpoint) for midpoint in inputs.MIDPOINTS]
+        self.rate = np.where(of_views, self.first_rate, self.rate)
 
     def targets(self, rounds: tuple[int, int], tolerance: float, seed: int, stage: int) -> Targets:
         """The batch under the present priors."""
@@ -102,7 +110,7 @@ class Learner:
         self.edges.learn(posterior.probability)
         self.levels = posterior.level[self.regulators]
 
-        count, square = posterior.count.sum(axis=0), posterior.square.sum(axis=0)
+        count, square = posterior.acting.sum(axis=0), posterior.square.sum(axis=0)
         acting, squares = (np.bincount(self.family, each, 4) for each in (count, square))
         variance = (squares + BELIEF * FIRST_VARIANCE) / (acting + BELIEF)
         self.variance = np.maximum(variance, LEAST_VARIANCE)
@@ -122,6 +130,19 @@ class Learner:
             new = _hastened(prior, count + 1e-9)
             parts.append((genes * new / new.sum() + BELIEF / len(new)) / (genes + BELIEF))
         self.noise_prior = np.concatenate(parts)
+
+    def findings(self) -> list[str]:
+        """What was learnt that a reader should know."""
+        notes = []
+        if self.series.power != 1:
+            scale = "square roots" if self.series.power else "logs"
+            notes.append(f"Noise grows with the level, so the values' {scale} were modelled.")
+        if listed := self.edges.listed.sum():
+            notes.append(
+                f"The {listed:,} prior edges among these genes were given "
+                f"{self.edges.boost:.0f} times the odds of others, as the data suggest."
+            )
+        return notes
 
 
 def _hastened(old: Floats, new: Floats) -> Floats:

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from sigssm.arrays import Floats, Integers, frozen
+from sigssm.data.linear import indicators, regress
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError
 
 LEAST_TRANSITIONS = 10  # beyond one for each covariate
 POWERS = (1, 0.5, 0)  # 0 is the logarithm
+RELUCTANCE = 0.005  # to leave the data's own scale, in log-likelihood per value
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +26,7 @@ class Series:
     values: Floats  # genes x samples, less the covariates' part; NaN where missing
     power: float  # to which the data was raised
     unit: Floats  # of each gene's values, on the data's scale
-    covariates: Floats  # covariates x samples: orthogonal, and the first is constant
+    covariates: Floats  # covariates x samples, standardised; batches are among them
     times: Floats
     series: Integers
     conditions: Integers
@@ -51,16 +53,17 @@ class Series:
 
 
 def lay_out(data: TimeCourse, covariates: Floats) -> Series:
-    """`covariates` has a row for each, and a column for each of the data's samples."""
+    """`covariates` has a row for each of the data's samples."""
     design = data.samples[~np.isnan(data.values).all(axis=0)]
     design = design.sort_values(["condition", "replicate", "time"])
     order = design.index.to_numpy()
     series = design.groupby(["condition", "replicate"]).ngroup().to_numpy()
-    batches = [design["batch"] == name for name in np.unique(design.get("batch", []))]
-    basis = _orthogonal(np.vstack([np.ones(len(order)), *batches, covariates[:, order]]))
+    terms = covariates[order]
+    if data.batches is not None and len(order):
+        terms = np.hstack([terms, indicators(design["batch"])[:, 1:]])
     values = data.values[:, order]
 
-    needed = LEAST_TRANSITIONS + len(basis[1:])
+    needed = LEAST_TRANSITIONS + terms.shape[1]
     firsts = np.flatnonzero(np.diff(series, prepend=-1))
     if (found := len(order) - len(firsts)) < needed:
         raise InputError(
@@ -70,59 +73,33 @@ def lay_out(data: TimeCourse, covariates: Floats) -> Series:
         )
     seen = np.add.reduceat(~np.isnan(values), firsts, axis=1, dtype=int)
     reasons = np.full(len(values), "", object)
-    reasons[_flat(values, values)] = "constant"
+    reasons[regress(values, terms).rss == 0] = "explained by the batches or covariates"
+    reasons[regress(values, terms[:, :0]).rss == 0] = "constant"
     reasons[(seen - 1).clip(0).sum(axis=1) < needed] = "too few transitions"
-    kept = np.flatnonzero(reasons == "")
+    kept = reasons == ""
+    if kept.sum() < 2:
+        raise InputError(
+            f"A network needs two genes that vary and have values for {needed} transitions (steps "
+            f"from one sample of a replicate to its next), but the data has {kept.sum()}."
+        )
 
     within = np.diff(series) == 0
     power = _steadiest_power(values[kept], within)
     scaled, slope = _raised(values[kept], power)
-    rest = _less(scaled, basis)
-    explained = _flat(rest, scaled)
-    reasons[kept[explained]] = "explained by the batches or covariates"
-    rest, slope = rest[~explained], slope[~explained]
-    if len(rest) < 2:
-        raise InputError(
-            f"A network needs two genes that vary and have values for {needed} transitions (steps "
-            f"from one sample of a replicate to its next), but the data has {len(rest)}."
-        )
+    rest = scaled - regress(scaled, terms).fitted
     noise = _noise(rest, within)
+    terms = terms[:, np.ptp(terms, axis=0) > 0]
     return Series(
-        genes=data.genes[reasons == ""],
-        dropped=dict(zip(data.genes[reasons != ""], reasons[reasons != ""], strict=True)),
+        genes=data.genes[kept],
+        dropped=dict(zip(data.genes[~kept], reasons[~kept], strict=True)),
         values=frozen(rest / noise[:, None]),
         power=power,
         unit=noise / slope,
-        covariates=frozen(basis),
+        covariates=frozen(((terms - terms.mean(axis=0)) / terms.std(axis=0)).T),
         times=data.times[order],
         series=series,
         conditions=pd.factorize(design["condition"])[0],
     )
-
-
-def _flat(values: Floats, reference: Floats) -> Any:
-    span = np.fmax.reduce(values, axis=1) - np.fmin.reduce(values, axis=1)
-    return span <= 1e-10 * np.fmax.reduce(np.abs(reference), axis=1)
-
-
-def _orthogonal(rows: Floats) -> Floats:
-    """Rows of mean square 1 that span the same space (Gram-Schmidt: LAPACK may use threads)."""
-    basis = []
-    for row in rows:
-        rest = row
-        for unit in basis:
-            rest = rest - np.mean(rest * unit) * unit
-        if np.sum(rest**2) > 1e-12 * np.sum(row**2):
-            basis.append(rest / np.sqrt(np.mean(rest**2)))
-    return np.reshape(basis, (len(basis), rows.shape[1]))
-
-
-def _less(values: Floats, basis: Floats) -> Floats:
-    """Each row less its regression on the basis, over the samples that it has."""
-    seen = (~np.isnan(values)).astype(float)
-    gram = np.einsum("gt,at,bt->gab", seen, basis, basis) + 1e-11 * np.eye(len(basis))
-    products = np.einsum("gt,at->ga", np.nan_to_num(values), basis)
-    return values - np.einsum("ga,at->gt", np.linalg.solve(gram, products[..., None])[..., 0], basis)
 
 
 def _noise(values: Floats, within: Any) -> Floats:
@@ -145,11 +122,11 @@ def _raised(values: Floats, power: float) -> tuple[Floats, Floats]:
 
 def _steadiest_power(values: Floats, within: Any) -> float:
     """The power under which the noise depends least on the level, by Box and Cox's criterion."""
-    if len(values) == 0 or np.nanmin(values) < 0:
+    if np.nanmin(values) < 0:
         return 1
 
     def cost(power: float) -> float:
         scaled, slope = _raised(values, power)
-        return float(np.log(_noise(scaled, within) / slope).mean()) + 0.005 * (power != 1)
+        return float(np.log(_noise(scaled, within) / slope).mean()) + RELUCTANCE * (power != 1)
 
     return min(POWERS, key=cost)

@@ -6,10 +6,11 @@
 #include "direct/innovations.h"
 #include "direct/regression.h"
 
+enum { TARGET, CONSTANT, FIRST_COVARIATE }; /* the columns before the inputs */
 enum { CHAINS = 2, MOST_INPUTS = 24, KEPT_ROWS = 64 };
 enum { WARM_UP_ROUNDS = 2, WARM_UP_SWEEPS = 2, SWEEPS = 6, NOISE_MOVES = 4 };
 
-#define COVARIATE_PRECISION 1e-4
+#define COVARIATE_PRECISION 1e-3
 #define PRIOR_SQUARES 0.1 /* of s, with one degree of freedom; the values are in units near s */
 
 typedef struct {
@@ -18,7 +19,7 @@ typedef struct {
     vec *probability, *effect; /* vectors: sums over sweeps, of the chances and of chance x beta */
 } chain;
 
-/* The columns are the target, the covariates and then the inputs. */
+/* The constant and the covariates hold the first slots for good. */
 typedef struct {
     const ssm_targets *batch;
     int first_input, first_view, end_of_views;
@@ -61,8 +62,8 @@ static void find_span(const sampler *s, int index, int *begin, int *end)
 
 static sampler *new_sampler(const ssm_targets *batch, ssm_arena *arena)
 {
-    const int n = batch->samples, first = 1 + batch->covariates;
-    const int slots = batch->covariates + MOST_INPUTS, used_tiles = slots / TILE + 1;
+    const int n = batch->samples, first = FIRST_COVARIATE + batch->covariates;
+    const int slots = first - 1 + MOST_INPUTS, used_tiles = slots / TILE + 1;
     const int tiles = (first + batch->inputs + TILE - 1) / TILE, vectors = tiles * TILE_VECTORS;
     sampler *s = SSM_NEW(arena, sampler, 1);
     tile *all = SSM_NEW(arena, tile, tiles + used_tiles);
@@ -85,7 +86,7 @@ static sampler *new_sampler(const ssm_targets *batch, ssm_arena *arena)
         .small_gram = SSM_NEW(arena, double, (size_t)(slots + 1) * (slots + 1)),
         .order = SSM_NEW(arena, int, slots + 1),
     };
-    s->fit.inverse = SSM_NEW(arena, double, (size_t)slots * slots);
+    s->fit.inverse = SSM_NEW(arena, double, (size_t)slots *slots);
     s->fit.solved = SSM_NEW(arena, vec, (size_t)slots * vectors);
     vec **each[] = {&s->fit.pivot,      &s->fit.residual,    &s->precision,
                     &s->prior,          &s->for_held.chance, &s->for_held.beta,
@@ -108,6 +109,10 @@ static sampler *new_sampler(const ssm_targets *batch, ssm_arena *arena)
     if (arena->failed) {
         return NULL;
     }
+    for (int t = 0; t < n; t++) {
+        s->buffer[t] = 1;
+    }
+    set_input(&s->all, CONSTANT, s->buffer);
     for (int column = 0; column < tiles * TILE; column++) {
         const int f = column - first;
         const bool is_input = f >= 0 && f < batch->inputs;
@@ -162,7 +167,7 @@ static void set_target(sampler *s, int64_t target)
         transitions += s->kalman.weight[t] > 0;
     }
     s->freedom = transitions + 1;
-    const int room = (transitions - batch->covariates + 1) / 2;
+    const int room = (transitions - batch->covariates) / 2;
     s->open_slots = room < MOST_INPUTS ? room : MOST_INPUTS;
     for (int f = 0; f < batch->inputs; f++) {
         if (regulator_of(s, s->first_input + f) < 0 || f < SSM_OWN_LAGS + batch->regulators) {
@@ -176,9 +181,10 @@ static void set_noise(sampler *s, columns *where, int decay, int share)
 {
     const ssm_targets *batch = s->batch;
     filter_set(&s->kalman, batch, s->y, decay, batch->share[share]);
-    set_path(where, 0, &s->kalman, s->path);
+    set_path(where, TARGET, &s->kalman, s->path);
     for (int c = 0; c < batch->covariates; c++) {
-        set_path(where, 1 + c, &s->kalman, batch->covariate + (size_t)c * batch->samples);
+        set_path(where, FIRST_COVARIATE + c, &s->kalman,
+                 batch->covariate + (size_t)c * batch->samples);
     }
 }
 
@@ -257,7 +263,7 @@ static void resume(sampler *s, const chain *c)
     set_noise(s, &s->all, c->decay, c->share);
     innovate(&s->all, &s->kalman, fit->pivot);
     subtract(fit->vectors, -1, s->precision, fit->pivot);
-    cross(&s->all, &s->kalman, 0, s->buffer, fit->residual);
+    cross(&s->all, &s->kalman, TARGET, s->buffer, fit->residual);
     entries(fit->residual)[0] += PRIOR_SQUARES;
     s->rows_made = 0;
     memset(fit->inverse, 0, sizeof(double) * fit->slots * fit->slots);
@@ -274,7 +280,7 @@ static void resume(sampler *s, const chain *c)
 
 static void suspend(sampler *s, chain *c)
 {
-    for (int slot = s->batch->covariates; slot < s->fit.slots; slot++) {
+    for (int slot = s->first_input - 1; slot < s->fit.slots; slot++) {
         if ((c->column[slot] = s->fit.column[slot]) != EMPTY) {
             offer(s, c->column[slot], true);
         }
@@ -296,7 +302,7 @@ static void add_chances(chain *c, const choice *from, int vectors, int times)
 static void redraw_slots(sampler *s, chain *c, int sweeps)
 {
     regression *fit = &s->fit;
-    const int first = s->batch->covariates;
+    const int first = s->first_input - 1;
     int vacancies = s->open_slots, uses = 0; /* of for_empty, which holds until a slot changes */
     for (int slot = first; slot < fit->slots; slot++) {
         vacancies -= fit->column[slot] != EMPTY;
@@ -372,7 +378,7 @@ static void warm_up(sampler *s, chain *c)
     c->decay = (c == s->chains ? 1 : 3) * batch->decays / 4;
     c->share = batch->shares / 2;
     for (int slot = 0; slot < s->fit.slots; slot++) {
-        c->column[slot] = slot < batch->covariates ? 1 + slot : EMPTY;
+        c->column[slot] = 1 + slot < s->first_input ? 1 + slot : EMPTY;
     }
     for (int round = 0; round < WARM_UP_ROUNDS; round++) {
         run_round(s, c, WARM_UP_SWEEPS);
