@@ -1,4 +1,4 @@
-"""Figures of a gene network, and of gene sets."""
+"""Figures of a gene network, of gene sets and of clusters of genes."""
 
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -172,7 +172,7 @@ def degrees(network: "Network", top: int = 15, *, ax: Axes = NEW_AXES) -> Axes:
     ax.barh(rows, -hubs["incoming"], color="#bbbbbb", label="incoming")
     ax.barh(rows, hubs["activates"], color=POSITIVE, label="activates")
     ax.barh(rows, hubs["represses"], left=hubs["activates"], color=NEGATIVE, label="represses")
-    _name_rows(ax, hubs.index)
+    name_rows(ax, hubs.index)
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     ax.xaxis.set_major_formatter(lambda x, _: f"{abs(x):,.0f}")
     ax.set_xlabel("edges")
@@ -189,7 +189,7 @@ def motifs(table: pd.DataFrame, *, ax: Axes = NEW_AXES) -> Axes:
         spread = np.minimum(2 * table["sd"], table["expected"]), 2 * table["sd"]
         ax.errorbar(table["expected"], rows, None, spread, "ko", ms=3, label="rewired, ± 2 SD")
         _legend_above(ax)
-    _name_rows(ax, table.index + "  " + table["signs"].str.replace("-", "\N{MINUS SIGN}"))
+    name_rows(ax, table.index + "  " + table["signs"].str.replace("-", "\N{MINUS SIGN}"))
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     ax.set(xlabel="feed-forward loops", xlim=(0, max(ax.get_xlim()[1], 1)))
     return ax
@@ -208,7 +208,7 @@ def enrichment(table: pd.DataFrame, top: int = 15, *, ax: Axes = NEW_AXES) -> Ax
     )
     counts = [f"{row.overlap} of {row.set_size}" for row in best.itertuples()]
     ax.bar_label(bars, counts, padding=3, size=LABEL_SIZE)
-    _name_rows(ax, [f"{row.list}: {row.set}" for row in best.itertuples()], 48)
+    name_rows(ax, [f"{row.list}: {row.set}" for row in best.itertuples()], 48)
     ax.set(xlabel="\N{MINUS SIGN}log10 q", xlim=(0, 1.15 * max(ax.get_xlim()[1], 2)))
     return ax
 
@@ -230,7 +230,20 @@ def up_and_down(table: pd.DataFrame, top: int = 15, *, ax: Axes = NEW_AXES) -> A
     ticks = np.arange(shares.shape[1])[:: -(-shares.shape[1] // 10)]
     ax.set_xticks(ticks, [f"{time:g}" for time in shares.columns[ticks]])
     ax.set_xlabel("time")
-    _name_rows(ax, sets, 36)
+    name_rows(ax, sets, 36)
+    return ax
+
+
+@canvas.figure
+def mixtures(table: pd.DataFrame, *, ax: Axes = NEW_AXES) -> Axes:
+    """The BIC of a `Clustering.table` against the number of clusters, a line a family."""
+    for family, rows in table.groupby("family", sort=False):
+        ax.plot(rows["clusters"], rows["bic"], ".-", label=family)
+    best = table[table["chosen"]]
+    ax.plot(best["clusters"], best["bic"], "o", ms=10, mfc="none", mec="black")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="clusters", ylabel="BIC (lower is better)")
+    ax.legend()
     return ax
 
 
@@ -239,7 +252,7 @@ def shortened(text: object, most: int) -> str:
     return line if len(line) <= most else line[: most - 1] + "…"
 
 
-def _name_rows(ax: Axes, names: Iterable[object], most: int = 24) -> None:
+def name_rows(ax: Axes, names: Iterable[object], most: int = 24) -> None:
     texts = [shortened(name, most) for name in names]
     ax.set_yticks(range(len(texts)), texts, size=8)
     ax.set_ylim(len(texts) - 0.5, -0.5)

@@ -1,6 +1,7 @@
 """The Model type: what users do with a fit."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from sigssm.network import lowrank
 from sigssm.network.graph import Network
 from sigssm.ssm import estimates, modules, storage
 from sigssm.ssm.estimates import Estimate
+from sigssm.ssm.mixture import Clustering, cluster_profiles
 from sigssm.ssm.parameters import Parameters
 from sigssm.ssm.states import States
 
@@ -138,6 +140,10 @@ class Model(Parameters):
         """A row a module: its share of the `variance`, the shares of it that `time` and
         `replicate` explain, its `period` (inf if it does not cycle) and a `warning`."""
         return modules.summary(self, data)
+
+    def cluster_check(self, data: TimeCourse, most: int = 12, **options: Any) -> Clustering:
+        """A cross-check on k: `sigssm.ssm.mixture.cluster_profiles` of the model's genes."""
+        return cluster_profiles(data.subset(self.genes), most, **options)
 
     def module_network(self) -> Network:
         """F as a network of modules: the effect of each on each, one step later."""
