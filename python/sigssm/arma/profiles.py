@@ -1,0 +1,75 @@
+"""A time course as equally spaced series: one for each replicate, with gaps where none was taken."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sigssm.arrays import Floats, Integers
+from sigssm.data.timecourse import TimeCourse
+from sigssm.errors import InputError, some_of
+from sigssm.ssm.grid import Grid, make_grid
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """The columns are ordered by series and then by step."""
+
+    values: Floats
+    series_of: Integers
+    step_of: Integers
+    grid: Grid
+
+    @property
+    def times(self) -> Floats:
+        return self.grid.times[self.grid.steps.searchsorted(self.step_of)]
+
+    def by_series(self) -> list[Floats]:
+        """The columns of each series."""
+        return np.split(self.values, np.flatnonzero(np.diff(self.series_of)) + 1, axis=1)
+
+
+def one_experiment(data: TimeCourse) -> None:
+    """Refuse anything but a time course of one condition."""
+    if not isinstance(data, TimeCourse):
+        raise InputError(
+            f"data must be a TimeCourse, not a {type(data).__name__}: "
+            "use sigssm.read(path) or sigssm.TimeCourse(values, times)."
+        )
+    if len(data.condition_names) > 1:
+        raise InputError(
+            f"The data has several conditions ({some_of(data.condition_names)}), and each has its "
+            f"own dynamics. Choose one: data.subset(condition={data.condition_names[0]!r})."
+        )
+
+
+def lay_out(data: TimeCourse, step: float | str, trajectory: str) -> Profiles:
+    """Place the samples on a grid. Those of one series that share a step are averaged."""
+    sampled = np.flatnonzero(~np.isnan(data.values).all(axis=0))
+    if len(sampled) == 0:
+        raise InputError("The data holds no values: every cell is missing.")
+    grid = make_grid(data.times[sampled], step)
+    if not (np.diff(grid.steps) == 1).any():
+        spacing = np.median(np.diff(grid.times))
+        raise InputError(
+            f"ARMA models need equally spaced times, though some may be skipped. On a grid of step "
+            f"{grid.step:g}, no two of the times {some_of((f'{t:g}' for t in grid.times), 8)} are "
+            f"neighbours. Give a step to round them to (step={spacing:.3g}, or --step on the "
+            "command line), or step='index' to space them evenly."
+        )
+    series = pd.factorize(data.replicates[sampled], sort=True)[0] * (trajectory == "replicate")
+    cells = series * grid.size + grid.steps_of(data.times[sampled])
+    values = data.values.take(sampled[cells.argsort(kind="stable")], axis=1)
+    cells, firsts = np.unique(np.sort(cells), return_index=True)
+    if len(cells) < len(sampled):
+        counts = np.add.reduceat(~np.isnan(values), firsts, axis=1)
+        sums = np.add.reduceat(np.nan_to_num(values), firsts, axis=1)
+        values = sums / np.where(counts > 0, counts, np.nan)
+    series_of, step_of = np.divmod(cells, grid.size)
+    return Profiles(values, series_of.astype(np.intc), step_of.astype(np.intc), grid)
+
+
+def unit_norm(values: Floats) -> Floats:
+    """Each row over the root of its sum of squares. Rows must not be all zero."""
+    values = values / np.fmax.reduce(np.abs(values), axis=1, keepdims=True)  # against underflow
+    return values / np.sqrt(np.nansum(values**2, axis=1, keepdims=True))

@@ -1,0 +1,2 @@
+sources += files('clusters.c', 'fits.c', 'newton.c', 'starts.c')
+kernels += files('likelihood.c', 'nearest.c')
