@@ -1,6 +1,5 @@
 """Fitting a model to every gene."""
 
-from collections import Counter
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
@@ -13,11 +12,11 @@ import sigssm._core.arma as core
 from sigssm import jobs
 from sigssm.arma.orders import Order, candidates
 from sigssm.arma.profiles import Profiles, lay_out, one_experiment, unit_norm
-from sigssm.arma.result import Dynamics
+from sigssm.arma.result import Dynamics, tally
 from sigssm.arma.runs import count_and_test
 from sigssm.arrays import Floats, Integers, frozen
 from sigssm.data.timecourse import TimeCourse
-from sigssm.errors import InputError, number, one_of, some_of
+from sigssm.errors import InputError, number, one_of
 
 Mask = NDArray[np.bool_]
 
@@ -43,7 +42,7 @@ def fit(
     order : (p, d, q), a list of those, or "auto"
         From a list, AICc chooses for each gene. "auto" lists every model with p + q <= 2 and d = 0.
     normalize : bool
-        Scale each gene to a sum of squares of 1. This changes only its mean, sigma2, loglik and aicc.
+        Scale each gene to a sum of squares of 1. The coefficients do not depend on this.
     runs_filter : float, optional
         Fit only the genes whose runs test has a p-value of at most this.
     alternative : "fewer" or "two-sided"
@@ -74,7 +73,7 @@ def fit(
     runs_p = count_and_test(data, alternative)[2]
 
     n, eligible, faults = _screen(profiles, orders)
-    faults[f"random by the runs test (p > {level:g})"] = runs_p > level
+    faults[f"runs test p > {level:g}"] = runs_p > level
     kept, dropped = _leave_out(data.genes, faults)
     values = unit_norm(profiles.values[kept]) if normalize else profiles.values[kept]
     n, eligible = n[kept], eligible[kept]
@@ -184,8 +183,7 @@ def _leave_out(genes: pd.Index, faults: dict[str, Mask]) -> tuple[Mask, dict[str
     kept = ~np.logical_or.reduce(list(faults.values()))
     reasons = np.select([fault[~kept] for fault in faults.values()], list(faults), "").tolist()
     if not kept.any():
-        counts = some_of(f"{count:,} ({reason})" for reason, count in Counter(reasons).items())
-        raise InputError(f"No gene can be fitted. Left out: {counts}.")
+        raise InputError(f"No gene can be fitted. Left out {tally(reasons)}.")
     return kept, dict(zip(genes[~kept], reasons, strict=True))
 
 

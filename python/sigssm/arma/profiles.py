@@ -1,4 +1,4 @@
-"""A time course as equally spaced series: one for each replicate, with gaps where none was taken."""
+"""A time course as equally spaced series: one for each replicate, with gaps allowed."""
 
 from dataclasses import dataclass
 

@@ -1,6 +1,7 @@
 """Every gene's fitted model, and the neighbours and clusters among them."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,7 +16,6 @@ from sigssm.arma.profiles import Profiles
 from sigssm.arrays import Floats, Integers
 from sigssm.errors import InputError, random_seed, some_of, whole_number
 
-DEFAULT_LAGS = 50  # or the length of the series, if that is less
 RESTARTS = 16
 MOST_CLUSTERS = 1000
 MOST_PAIRS = 20_000_000
@@ -59,14 +59,17 @@ class Dynamics:
         """The model's time step, in the data's unit."""
         return self.profiles.grid.step
 
+    @property
+    def lags(self) -> int:
+        """Where distances are cut by default. Uncut, they diverge for a fit on the boundary."""
+        return min(self.profiles.grid.size, 50)
+
     def features(self, metric: str = "piccolo", lags: int | None = None) -> pd.DataFrame:
         """Genes x lags, such that the Euclidean distance between rows is the metric."""
         ar = self.ar
         if self.orders[0].d and metric == "piccolo":  # (1 - ar(B)) (1 - B); Martin's cancels
             ar = np.diff(ar, prepend=-1, append=0, axis=1)
-        if lags is None:
-            lags = min(self.profiles.grid.size, DEFAULT_LAGS)
-        points = distances.features(ar, self.ma, metric, lags)
+        points = distances.features(ar, self.ma, metric, self.lags if lags is None else lags)
         return pd.DataFrame(points, self.genes, pd.RangeIndex(1, points.shape[1] + 1, name="lag"))
 
     def distance(
@@ -162,11 +165,10 @@ class Dynamics:
         places = pd.DataFrame({"cluster": clusters, "distance": away}, self.genes)
         return pd.concat([places, self.table], axis=1).sort_values(["cluster", "distance"])
 
-    def cluster_summary(
-        self, clusters: pd.Series, metric: str = "piccolo", lags: int | None = None
-    ) -> pd.DataFrame:
-        """A row a cluster: its size, usual model, median dynamics and most central genes."""
-        members = self.members(clusters, metric, lags).reset_index()
+    @staticmethod
+    def cluster_summary(members: pd.DataFrame) -> pd.DataFrame:
+        """A row for each cluster of `members`: size, usual model, median dynamics, central genes."""
+        members = members.reset_index()
         members["oscillating"] = np.isfinite(members["period"])
         return members.groupby("cluster").agg(
             genes=("gene", "size"),
@@ -174,8 +176,22 @@ class Dynamics:
             oscillating=("oscillating", "mean"),
             period=("period", "median"),
             damping=("damping", "median"),
-            central=("gene", lambda genes: " ".join(genes.iloc[:5])),
+            central=("gene", lambda genes: " ".join(genes.iloc[:3])),
         )
+
+    def describe(self) -> list[str]:
+        """What was fitted and left out, in a few sentences."""
+        table, unit = self.table, f" {self.time_unit}" if self.time_unit else ""
+        models = table["model"].value_counts()
+        counts = ", ".join(f"{model} to {count:,}" for model, count in models.items())
+        lines = [f"Fitted {counts} of the genes, in steps of {self.step:g}{unit}."]
+        if self.dropped:
+            lines.append(f"Left out {tally(self.dropped.values())}.")
+        if count := table["boundary"].sum():
+            lines.append(f"Fits with a root on the unit circle, so no standard errors: {count:,}.")
+        if count := (~table["converged"]).sum():
+            lines.append(f"Fits that had not converged: {count:,}.")
+        return lines
 
     def row(self, gene: str) -> int:
         """The position of a fitted gene."""
@@ -198,6 +214,11 @@ class Dynamics:
             f"Dynamics({len(self.genes):,} genes, {models}, step {self.step:g}; "
             f"{len(self.dropped):,} genes left out)"
         )
+
+
+def tally(reasons: Iterable[str]) -> str:
+    """How many genes have each reason."""
+    return ", ".join(f"{count:,} ({reason})" for reason, count in Counter(reasons).most_common())
 
 
 def _nearest(points: Floats, count: int, workers: int) -> tuple[Floats, Integers]:

@@ -56,7 +56,7 @@ static int run_fit(const void *batch, int64_t index, ssm_worker *worker)
         if (ssm_cancelled(worker->monitor)) {
             return SSM_ERR_CANCELLED;
         }
-        ssm_arma_descend(&space->series, &space->points, &minima[i]);
+        ssm_arma_descend(&space->series, &space->points, minima, i);
         best = minima[i].cost < best->cost ? &minima[i] : best;
     }
     ssm_arma_describe(&space->series, &space->points, best, &fits->results[index]);

@@ -7,6 +7,7 @@
 enum { MOST = SSM_ARMA_MOST, MOST_ITERATIONS = 500, LENGTHS = 8 };
 
 #define TOLERANCE 1e-12 /* of the cost, for each value */
+#define NEAR 0.1
 
 /* What differs between an AR coordinate and an MA one. */
 typedef struct {
@@ -148,6 +149,9 @@ static bool improve(const ssm_arma_series *series, ssm_arma_points *points, cons
         if (next->cost < here->cost - least / 4) {
             return true;
         }
+        if (gain < 1e4 * least) { /* the error of the finite differences is all that is left */
+            return false;
+        }
     }
     /* Near a saddle the step is short but points the way out, so its length is no guide. */
     const double longest = damping == 0 && length <= 1 ? 0.5 : 1 / length;
@@ -158,17 +162,32 @@ static bool improve(const ssm_arma_series *series, ssm_arma_points *points, cons
     return true;
 }
 
+static bool is_known(int k, const quadratic *here, const ssm_arma_minimum *minima, int count)
+{
+    bool known = false;
+    for (int m = 0; m < count; m++) {
+        bool near = here->cost > minima[m].cost;
+        for (int i = 0; i < k; i++) {
+            near &= fabs(here->at[i] - minima[m].at[i]) < NEAR;
+        }
+        known |= near;
+    }
+    return known;
+}
+
 void ssm_arma_descend(const ssm_arma_series *series, ssm_arma_points *points,
-                      ssm_arma_minimum *minimum)
+                      ssm_arma_minimum *minima, int index)
 {
     const int k = size_of(series);
+    ssm_arma_minimum *minimum = &minima[index];
     quadratic two[2];
     int i = 0;
     for (int j = 0; j < k; j++) {
         two[0].at[j] = minimum->at[j];
     }
     probe(series, points, &two[0]);
-    while (i < MOST_ITERATIONS && improve(series, points, &two[i % 2], &two[1 - i % 2])) {
+    while (i < MOST_ITERATIONS && !is_known(k, &two[i % 2], minima, index) &&
+           improve(series, points, &two[i % 2], &two[1 - i % 2])) {
         i++;
     }
     for (int j = 0; j < k; j++) {

@@ -22,9 +22,10 @@ typedef struct {
     double estimates[SSM_ARMA_MOST + 1], errors[SSM_ARMA_MOST + 1];
 } ssm_arma_fit;
 
-/* Moves `minimum` downhill from its `at`. `points` is scratch, here and below. */
+/* Moves minima[index] downhill from its `at`, but gives up on coming near one of those before it.
+ * `points` is scratch, here and below. */
 void ssm_arma_descend(const ssm_arma_series *series, ssm_arma_points *points,
-                      ssm_arma_minimum *minimum);
+                      ssm_arma_minimum *minima, int index);
 
 void ssm_arma_describe(const ssm_arma_series *series, ssm_arma_points *points,
                        const ssm_arma_minimum *minimum, ssm_arma_fit *fit);

@@ -2,12 +2,15 @@
 
 #include <math.h>
 
-/* Grid lines on each axis, by the number of axes. */
-static const int LEVELS[SSM_ARMA_MOST + 1] = {1, 16, 8, 8, 6, 5, 4, 3, 3};
+/* Grid lines, by the number of axes. The first axis of a part with two or more terms sets the
+ * frequency of a peak or a notch, which can be narrow, so it has more. */
+static const int LEVELS[SSM_ARMA_MOST + 1] = {1, 16, 8, 8, 6, 4, 3, 3, 3};
+static const int FREQUENCIES[SSM_ARMA_MOST + 1] = {0, 0, 24, 16, 12, 10, 8, 5, 3};
 
 typedef struct {
-    int axes, levels, size;
-    double lines[SSM_ARMA_MOST][16];
+    int axes, size;
+    int levels[SSM_ARMA_MOST];
+    double lines[SSM_ARMA_MOST][24];
 } grid;
 
 static bool has_gaps(const ssm_arma_series *series)
@@ -25,13 +28,15 @@ static void lay_out(const ssm_arma_series *series, grid *g)
     /* Rival optima come from an MA part, or from gaps, across which two periods can look alike. */
     const ssm_arma_order order = series->order;
     g->axes = order.p + order.q;
-    g->levels = order.q > 0 || has_gaps(series) ? LEVELS[g->axes] : 1;
+    const bool rivals = order.q > 0 || has_gaps(series);
     g->size = 1;
     for (int i = 0; i < g->axes; i++) {
-        g->size *= g->levels;
-        for (int level = 0; level < g->levels; level++) {
+        const bool frequency = (i == 0 && order.p > 1) || (i == order.p && order.q > 1);
+        const int levels = !rivals ? 1 : (frequency ? FREQUENCIES : LEVELS)[g->axes];
+        g->size *= g->levels[i] = levels;
+        for (int level = 0; level < levels; level++) {
             /* From -1 to 1, closer together at the ends, where the cost changes fastest. */
-            const double x = g->levels == 1 ? 0 : 2.0 * level / (g->levels - 1) - 1;
+            const double x = levels == 1 ? 0 : 2.0 * level / (levels - 1) - 1;
             g->lines[i][level] = i < order.p ? x * (1.2 + 0.6 * x * x) : x * (1.49 - 0.5 * x * x);
         }
     }
@@ -40,7 +45,7 @@ static void lay_out(const ssm_arma_series *series, grid *g)
 /* Counts through the grid's points, the first axis fastest. */
 static void next_point(const grid *g, int *levels)
 {
-    for (int i = 0; i < g->axes && ++levels[i] == g->levels; i++) {
+    for (int i = 0; i < g->axes && ++levels[i] == g->levels[i]; i++) {
         levels[i] = 0;
     }
 }
@@ -66,9 +71,9 @@ static void scan(const ssm_arma_series *series, const grid *g, ssm_arma_points *
 static bool is_local_minimum(const grid *g, const int *levels, const double *cost)
 {
     bool lowest = true;
-    for (int i = 0, stride = 1; i < g->axes; i++, stride *= g->levels) {
+    for (int i = 0, stride = 1; i < g->axes; stride *= g->levels[i++]) {
         lowest &= *cost <= cost[levels[i] > 0 ? -stride : 0];
-        lowest &= *cost <= cost[levels[i] < g->levels - 1 ? stride : 0];
+        lowest &= *cost <= cost[levels[i] < g->levels[i] - 1 ? stride : 0];
     }
     return lowest;
 }

@@ -4,7 +4,7 @@
 
 #include "arma/newton.h"
 
-enum { SSM_ARMA_STARTS = 16, SSM_ARMA_GRID = 6561 };
+enum { SSM_ARMA_STARTS = 16, SSM_ARMA_GRID = 6561 /* the largest */ };
 
 /* Sets up to SSM_ARMA_STARTS starts, and returns how many. `costs` is scratch for SSM_ARMA_GRID. */
 int ssm_arma_starts(const ssm_arma_series *series, ssm_arma_points *points, double *costs,

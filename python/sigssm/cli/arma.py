@@ -1,0 +1,173 @@
+"""`sigssm arma`."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import sigssm
+from sigssm.cli import options
+from sigssm.cli.output import Output, file_labels
+from sigssm.cli.reporting import Reporter, report_options
+from sigssm.cli.running import job_options
+from sigssm.cli.source import Reader, reading_options
+from sigssm.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from sigssm.arma import Dynamics
+
+CLUSTERS = 8
+
+
+def _orders(text: str) -> Any:
+    if text == "auto":
+        return text
+    return [tuple(map(int, part.strip("() ").split(","))) for part in text.split("/")]
+
+
+ORDER = options.Parsed("order", _orders, "2,0,0 or 1,0,0/2,0,0 or auto")
+STEP = options.Parsed("step", lambda text: text if text.isalpha() else float(text), "index or 5")
+
+
+@click.command("arma")
+@click.argument("file", type=options.existing_file)
+@options.prefix
+@reading_options
+@click.option(
+    "--order",
+    type=ORDER,
+    default="2,0,0",
+    help="p,d,q; several, joined by /, for AICc to choose from; auto is all with p + q <= 2.",
+)
+@click.option("--normalize/--no-normalize", default=True, help="Scale each gene to unit norm.")
+@click.option(
+    "--runs-filter",
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Fit only the genes whose runs test has at most this p-value.",
+)
+@click.option(
+    "--alternative",
+    type=click.Choice(["fewer", "two-sided"]),
+    default="fewer",
+    help="Of the runs test; two-sided also finds profiles that alternate.",
+)
+@click.option(
+    "--step", type=STEP, default="auto", help="The time grid's step; index spaces the times evenly."
+)
+@click.option(
+    "--trajectory",
+    type=click.Choice(["replicate", "shared"]),
+    default="replicate",
+    help="shared averages the replicates, for designs where every sample is a different animal.",
+)
+@click.option(
+    "--metric",
+    type=click.Choice(["piccolo", "martin"]),
+    default="piccolo",
+    help="The distance between models.",
+)
+@click.option(
+    "--lags",
+    type=click.IntRange(1, 1000),
+    help="Where the distance is cut.  [default: the series' length, up to 50]",
+)
+@click.option("--within-model", is_flag=True, help="Compare only genes of the same order.")
+@click.option("--clusters", type=click.IntRange(1, 1000), help=f"How many.  [default: {CLUSTERS}]")
+@click.option("--neighbors", type=click.IntRange(1), default=5, help="How many to list a gene.")
+@click.option(
+    "--gene", "genes", multiple=True, metavar="NAME", help="Show its neighbours; repeatable."
+)
+@options.seed
+@report_options
+@job_options
+def command(
+    file: str,
+    prefix: str,
+    reader: Reader,
+    reporter: Reporter,
+    clusters: int | None,
+    neighbors: int,
+    genes: tuple[str, ...],
+    seed: int,
+    **settings: Any,
+) -> None:
+    """Group genes by their dynamics, whatever their timing and amplitude.
+
+    Fits an ARIMA model to each gene of FILE, and finds neighbours and clusters among the models.
+    Several conditions are analysed one by one, as PREFIX.CONDITION.arma.*
+
+    \b
+    PREFIX.arma.genes.tsv      each gene's cluster, coefficients, period and damping
+    PREFIX.arma.clusters.tsv   each cluster's size, dynamics and central genes
+    PREFIX.arma.neighbors.tsv  each gene's nearest neighbours
+    PREFIX.arma.dropped.tsv    the genes that were not fitted, and why
+    PREFIX.arma.report.html    the figures and tables
+    """
+    import pandas as pd
+
+    from sigssm.files import write_table
+
+    output = Output(prefix)
+    data = reader.read(file, output)
+    data.rows_of(genes)
+    comparison = {name: settings.pop(name) for name in ("metric", "lags", "within_model")}
+    names, refusals = file_labels(data.condition_names), []
+    for condition, name in names.items():
+        stem = f"{prefix}.{name}.arma" if len(names) > 1 else f"{prefix}.arma"
+        if len(names) > 1:
+            output.say("", f"Condition {condition}")
+        try:
+            result = sigssm.arma.fit(data.subset(condition=condition), **settings)
+            count = clusters or min(CLUSTERS, len(result.genes))
+            labels = result.cluster(count, **comparison, seed=seed, threads=settings["threads"])
+            nearest = result.all_neighbors(neighbors, **comparison, threads=settings["threads"])
+        except InputError as error:
+            if len(names) == 1:
+                raise
+            refusals.append(f"Condition {condition}: {error}")
+            output.say(f"Not fitted: {error}")
+            continue
+        members = result.members(labels, comparison["metric"], comparison["lags"])
+        tables = {
+            "genes": members,
+            "clusters": result.cluster_summary(members),
+            "neighbors": nearest,
+            "dropped": pd.DataFrame(result.dropped.items(), columns=["gene", "reason"]),
+        }
+        for kind, table in tables.items():
+            write_table(table, f"{stem}.{kind}.tsv")
+        output.say(*result.describe(), "", _as_text(tables["clusters"].head(30)))
+        for gene in genes:
+            output.say("", _neighbors_of(gene, result, nearest))
+        title = "Gene dynamics" + f": {condition}" * (len(names) > 1)
+        fitted = [gene for gene in genes if gene in result.genes]
+        reporter.write(partial(_page, result, labels, fitted, title=title, **comparison), stem)
+    if len(refusals) < len(names):
+        output.finish()
+    if refusals:
+        raise InputError("\n".join(refusals))
+
+
+def _page(*arguments: Any, **settings: Any) -> Any:
+    from sigssm.report.arma import page
+
+    return page(*arguments, **settings)
+
+
+def _as_text(summary: "pd.DataFrame") -> str:
+    formats = {
+        "oscillating": "{:.0%}".format,
+        "period": lambda period: f"{period:.4g}".replace("inf", "-"),
+        "damping": "{:.2f}".format,
+    }
+    return summary.reset_index().to_string(index=False, formatters=formats)
+
+
+def _neighbors_of(gene: str, result: "Dynamics", nearest: "pd.DataFrame") -> str:
+    if gene in result.dropped:
+        return f"{gene} was not fitted ({result.dropped[gene]})."
+    rows = nearest[nearest["gene"] == gene].itertuples()
+    return f"Nearest to {gene}: " + ", ".join(f"{r.neighbor} ({r.distance:.2g})" for r in rows)
