@@ -13,12 +13,18 @@ enum { MOST = SSM_ARMA_MOST, MOST_ITERATIONS = 500, LENGTHS = 8 };
 typedef struct {
     double limit;    /* a partial autocorrelation of 1 - 1e-6 */
     double boundary; /* and of 0.9999 */
-    double spacing;  /* of finite differences */
 } axis;
 
 static axis axis_of(const ssm_arma_series *series, int i)
 {
-    return i < series->order.p ? (axis){7.25, 4.95, 1e-3} : (axis){1 - 1e-6, 0.9999, 1e-4};
+    return i < series->order.p ? (axis){7.25, 4.95} : (axis){1 - 1e-6, 0.9999};
+}
+
+/* Of finite differences. Where an AR and an MA root near the unit circle almost cancel, the cost
+ * has a valley as narrow as their distance from the circle. */
+static double spacing(const ssm_arma_series *series, int i, double at)
+{
+    return i < series->order.p ? 5e-4 : 2e-4 * (1.02 - at * at);
 }
 
 static int size_of(const ssm_arma_series *series)
@@ -36,7 +42,7 @@ static void probe(const ssm_arma_series *series, ssm_arma_points *points, quadra
     const int k = size_of(series), count = 1 + k + k * k;
     double h[MOST];
     for (int i = 0; i < k; i++) {
-        h[i] = axis_of(series, i).spacing;
+        h[i] = spacing(series, i, local->at[i]);
         for (int point = 0; point < count; point++) {
             points->at[i][point] = local->at[i];
         }
@@ -223,7 +229,7 @@ void ssm_arma_describe(const ssm_arma_series *series, ssm_arma_points *points,
             double slope[MOST], variance = j < k ? 0 : points->mean_variance[0];
             for (int i = 0; i < k; i++) {
                 slope[i] =
-                    (estimate[1 + 2 * i] - estimate[2 + 2 * i]) / (2 * axis_of(series, i).spacing);
+                    (estimate[1 + 2 * i] - estimate[2 + 2 * i]) / (2 * spacing(series, i, local.at[i]));
             }
             ssm_solve_lower(k, local.hessian, 1, slope);
             for (int i = 0; i < k; i++) {

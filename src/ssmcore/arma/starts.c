@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+#define HALF_PI 1.5707963267948966
+
 /* Grid lines, by the number of axes. The first axis of a part with two or more terms sets the
  * frequency of a peak or a notch, which can be narrow, so it has more. */
-static const int LEVELS[SSM_ARMA_MOST + 1] = {1, 16, 8, 8, 6, 4, 3, 3, 3};
+static const int LEVELS[SSM_ARMA_MOST + 1] = {1, 16, 12, 8, 6, 4, 3, 3, 3};
 static const int FREQUENCIES[SSM_ARMA_MOST + 1] = {0, 0, 24, 16, 12, 10, 8, 5, 3};
 
 typedef struct {
@@ -35,9 +37,9 @@ static void lay_out(const ssm_arma_series *series, grid *g)
         const int levels = !rivals ? 1 : (frequency ? FREQUENCIES : LEVELS)[g->axes];
         g->size *= g->levels[i] = levels;
         for (int level = 0; level < levels; level++) {
-            /* From -1 to 1, closer together at the ends, where the cost changes fastest. */
-            const double x = levels == 1 ? 0 : 2.0 * level / (levels - 1) - 1;
-            g->lines[i][level] = i < order.p ? x * (1.2 + 0.6 * x * x) : x * (1.49 - 0.5 * x * x);
+            /* Chebyshev's nodes, which crowd at the ends, where the cost changes fastest. */
+            const double partial = sin(HALF_PI * (2 * level + 1 - levels) / levels);
+            g->lines[i][level] = i < order.p ? atanh(partial) : partial;
         }
     }
 }
