@@ -103,9 +103,19 @@ static double newton_step(const ssm_arma_series *series, const quadratic *local,
     return INFINITY;
 }
 
-static double moved(const ssm_arma_series *series, int i, double from, double by)
+/* Coordinate i after a step. The valley of cancelling roots bends: along it the MA coordinate's
+ * distance from 1 shrinks exponentially. So beside an AR root near the circle, steps bend too. */
+static double moved(const ssm_arma_series *series, int i, const double *from, double by)
 {
-    const double limit = axis_of(series, i).limit, to = from + by;
+    bool bends = false;
+    for (int j = 0; j < series->order.p; j++) {
+        bends |= fabs(from[j]) > 2;
+    }
+    if (bends && i >= series->order.p && by * from[i] > 0) {
+        const double room = copysign(1, by) - from[i];
+        by = -room * expm1(-by / room);
+    }
+    const double limit = axis_of(series, i).limit, to = from[i] + by;
     return to > limit ? limit : to < -limit ? -limit : to;
 }
 
@@ -117,7 +127,7 @@ static bool search_line(const ssm_arma_series *series, ssm_arma_points *points,
     for (int round = 0; round < 3; round++) {
         for (int point = 0; point < LENGTHS; point++, longest /= 2) {
             for (int i = 0; i < k; i++) {
-                points->at[i][point] = moved(series, i, from->at[i], longest * step[i]);
+                points->at[i][point] = moved(series, i, from->at, longest * step[i]);
             }
         }
         SSM_DISPATCH(ssm_arma_evaluate)(series, LENGTHS, points);
@@ -145,7 +155,7 @@ static bool improve(const ssm_arma_series *series, ssm_arma_points *points, cons
     for (int i = 0; i < k; i++) {
         gain -= here->gradient[i] * step[i];
         length = fabs(step[i]) > length ? fabs(step[i]) : length;
-        next->at[i] = moved(series, i, here->at[i], step[i]);
+        next->at[i] = moved(series, i, here->at, step[i]);
     }
     if (damping == INFINITY || length == 0 || (damping == 0 && gain < least)) {
         return false;
