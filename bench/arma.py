@@ -1,4 +1,4 @@
-"""A model for each gene beside statsmodels' ARIMA: CPU time on one thread, and the optimum found."""
+"""Per-gene ARMA fits beside statsmodels: CPU time on one thread, and the optimum found."""
 
 import time
 import warnings
@@ -21,7 +21,7 @@ def beside_statsmodels(data, order, sample):
     rows = np.linspace(0, len(result.genes) - 1, sample).astype(int)
     series = np.full((sample, result.profiles.grid.size), np.nan)
     series[:, result.profiles.step_of] = result.profiles.values[rows]
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"):  # after the import, which turns them on
         start = time.process_time()
         loglik = [ARIMA(values, order=order).fit().llf for values in series]
         theirs = (time.process_time() - start) / sample

@@ -15,6 +15,7 @@ from sigssm.arma.profiles import Profiles, lay_out, one_experiment, unit_norm
 from sigssm.arma.result import Dynamics, tally
 from sigssm.arma.runs import count_and_test
 from sigssm.arrays import Floats, Integers, frozen
+from sigssm.data.scales import check_scale
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError, number, one_of
 
@@ -67,6 +68,7 @@ def fit(
     ['noon']
     """
     one_experiment(data)
+    check_scale(data)
     orders = candidates(order)
     level = 1 if runs_filter is None else number("runs_filter", runs_filter, 0, 1)
     profiles = lay_out(data, step, one_of("trajectory", trajectory, ("replicate", "shared")))

@@ -66,6 +66,12 @@ def lay_out(data: TimeCourse, step: float | str, trajectory: str) -> Profiles:
         sums = np.add.reduceat(np.nan_to_num(values), firsts, axis=1)
         values = sums / np.where(counts > 0, counts, np.nan)
     series_of, step_of = np.divmod(cells, grid.size)
+    if not ((np.diff(series_of) == 0) & (np.diff(step_of) == 1)).any():
+        raise InputError(
+            "No replicate was sampled at two neighbouring times, so none shows its dynamics. If "
+            "every sample is a different animal or culture, give trajectory='shared' (--trajectory "
+            "shared) to average those of each time."
+        )
     return Profiles(values, series_of.astype(np.intc), step_of.astype(np.intc), grid)
 
 

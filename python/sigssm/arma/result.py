@@ -167,7 +167,7 @@ class Dynamics:
 
     @staticmethod
     def cluster_summary(members: pd.DataFrame) -> pd.DataFrame:
-        """A row for each cluster of `members`: size, usual model, median dynamics, central genes."""
+        """From `members`, a row a cluster: its size, model, median dynamics and central genes."""
         members = members.reset_index()
         members["oscillating"] = np.isfinite(members["period"])
         return members.groupby("cluster").agg(

@@ -8,6 +8,7 @@ import click
 import sigssm
 from sigssm.cli import options
 from sigssm.cli.output import Output, file_labels
+from sigssm.cli.preparation import Preparation, preparation_options
 from sigssm.cli.reporting import Reporter, report_options
 from sigssm.cli.running import job_options
 from sigssm.cli.source import Reader, reading_options
@@ -35,6 +36,7 @@ STEP = options.Parsed("step", lambda text: text if text.isalpha() else float(tex
 @click.argument("file", type=options.existing_file)
 @options.prefix
 @reading_options
+@preparation_options
 @click.option(
     "--order",
     type=ORDER,
@@ -78,7 +80,7 @@ STEP = options.Parsed("step", lambda text: text if text.isalpha() else float(tex
 @click.option("--clusters", type=click.IntRange(1, 1000), help=f"How many.  [default: {CLUSTERS}]")
 @click.option("--neighbors", type=click.IntRange(1), default=5, help="How many to list a gene.")
 @click.option(
-    "--gene", "genes", multiple=True, metavar="NAME", help="Show its neighbours; repeatable."
+    "--show", multiple=True, metavar="GENE", help="Print and draw its neighbours; repeatable."
 )
 @options.seed
 @report_options
@@ -87,10 +89,11 @@ def command(
     file: str,
     prefix: str,
     reader: Reader,
+    preparation: Preparation,
     reporter: Reporter,
     clusters: int | None,
     neighbors: int,
-    genes: tuple[str, ...],
+    show: tuple[str, ...],
     seed: int,
     **settings: Any,
 ) -> None:
@@ -100,51 +103,43 @@ def command(
     Several conditions are analysed one by one, as PREFIX.CONDITION.arma.*
 
     \b
+    PREFIX.arma.report.html    the findings, with figures
     PREFIX.arma.genes.tsv      each gene's cluster, coefficients, period and damping
     PREFIX.arma.clusters.tsv   each cluster's size, dynamics and central genes
     PREFIX.arma.neighbors.tsv  each gene's nearest neighbours
     PREFIX.arma.dropped.tsv    the genes that were not fitted, and why
-    PREFIX.arma.report.html    the figures and tables
     """
-    import pandas as pd
-
-    from sigssm.files import write_table
+    from sigssm import jobs
 
     output = Output(prefix)
-    data = reader.read(file, output)
-    data.rows_of(genes)
+    data = preparation.apply(reader.read(file, output), output)
+    data.rows_of(show)
     comparison = {name: settings.pop(name) for name in ("metric", "lags", "within_model")}
-    names, refusals = file_labels(data.condition_names), []
-    for condition, name in names.items():
-        stem = f"{prefix}.{name}.arma" if len(names) > 1 else f"{prefix}.arma"
+    names, threads, refusals = file_labels(data.condition_names), settings["threads"], []
+
+    def analyse(condition: str) -> None:
+        stem, title = f"{prefix}.arma", "Gene dynamics"
         if len(names) > 1:
+            stem, title = f"{prefix}.{names[condition]}.arma", f"{title}: {condition}"
             output.say("", f"Condition {condition}")
         try:
             result = sigssm.arma.fit(data.subset(condition=condition), **settings)
             count = clusters or min(CLUSTERS, len(result.genes))
-            labels = result.cluster(count, **comparison, seed=seed, threads=settings["threads"])
-            nearest = result.all_neighbors(neighbors, **comparison, threads=settings["threads"])
+            labels = result.cluster(count, **comparison, seed=seed, threads=threads)
+            nearest = result.all_neighbors(neighbors, **comparison, threads=threads)
         except InputError as error:
             if len(names) == 1:
                 raise
             refusals.append(f"Condition {condition}: {error}")
             output.say(f"Not fitted: {error}")
-            continue
+            return
         members = result.members(labels, comparison["metric"], comparison["lags"])
-        tables = {
-            "genes": members,
-            "clusters": result.cluster_summary(members),
-            "neighbors": nearest,
-            "dropped": pd.DataFrame(result.dropped.items(), columns=["gene", "reason"]),
-        }
-        for kind, table in tables.items():
-            write_table(table, f"{stem}.{kind}.tsv")
-        output.say(*result.describe(), "", _as_text(tables["clusters"].head(30)))
-        for gene in genes:
-            output.say("", _neighbors_of(gene, result, nearest))
-        title = "Gene dynamics" + f": {condition}" * (len(names) > 1)
-        fitted = [gene for gene in genes if gene in result.genes]
-        reporter.write(partial(_page, result, labels, fitted, title=title, **comparison), stem)
+        output.say(*result.describe(), "", _write_tables(result, members, nearest, stem), "")
+        output.say(*(_neighbors_of(gene, result, nearest) for gene in show))
+        shown = [gene for gene in show if gene in result.genes]
+        reporter.write(partial(_page, result, labels, shown, title=title, **comparison), stem)
+
+    jobs.independently(analyse, names)
     if len(refusals) < len(names):
         output.finish()
     if refusals:
@@ -157,13 +152,25 @@ def _page(*arguments: Any, **settings: Any) -> Any:
     return page(*arguments, **settings)
 
 
-def _as_text(summary: "pd.DataFrame") -> str:
+def _write_tables(
+    result: "Dynamics", members: "pd.DataFrame", nearest: "pd.DataFrame", stem: str
+) -> str:
+    """Write the tables, and return the largest clusters as text."""
+    import pandas as pd
+
+    from sigssm.files import write_table
+
+    summary = result.cluster_summary(members)
+    dropped = pd.DataFrame(result.dropped.items(), columns=["gene", "reason"])
+    tables = {"genes": members, "clusters": summary, "neighbors": nearest, "dropped": dropped}
+    for name, table in tables.items():
+        write_table(table, f"{stem}.{name}.tsv")
     formats = {
         "oscillating": "{:.0%}".format,
         "period": lambda period: f"{period:.4g}".replace("inf", "-"),
         "damping": "{:.2f}".format,
     }
-    return summary.reset_index().to_string(index=False, formatters=formats)
+    return summary.head(30).reset_index().to_string(index=False, formatters=formats)
 
 
 def _neighbors_of(gene: str, result: "Dynamics", nearest: "pd.DataFrame") -> str:

@@ -47,11 +47,9 @@ def parameters(
         for number, centre in points.groupby(clusters).median().head(MOST_LABELS).iterrows():
             ax.annotate(str(number), tuple(centre), ha="center", va="center", bbox=_HALO)
     size = np.clip(15_000 / len(points), 1, 20)
-    ax.scatter(*points.to_numpy().T, s=size, color=colors, alpha=0.7, lw=0, rasterized=True)
-    for gene in genes:
-        place = tuple(points.iloc[result.row(gene)])
-        ax.plot(*place, "ko", markerfacecolor="none", markersize=5)
-        ax.annotate(gene, place, (5, 4), textcoords="offset points", fontsize=8, bbox=_HALO)
+    x, y = points.to_numpy().T
+    ax.scatter(x, y, s=size, color=colors, alpha=0.7, lw=0, rasterized=True)
+    _name_in_margin(ax, points.iloc[[result.row(gene) for gene in genes]])
     ax.set(xlabel=points.columns[0], ylabel=points.columns[1])
     return ax
 
@@ -92,9 +90,19 @@ def cluster(
     return ax
 
 
+def _name_in_margin(ax: Axes, points: pd.DataFrame) -> None:
+    """The genes of interest are often neighbours, whose names would overlap beside their points."""
+    line = {"arrowstyle": "-", "lw": 0.5, "relpos": (0, 0.5)}
+    rising = points.iloc[np.argsort(points.iloc[:, 1].to_numpy())]
+    for rank, (gene, x, y) in enumerate(rising.itertuples()):
+        place = (1.0, 0.45 + 0.05 * (rank - len(points) / 2))
+        ax.plot(x, y, "ko", markerfacecolor="none", markersize=5)
+        ax.annotate(gene, (x, y), place, textcoords="axes fraction", va="center", arrowprops=line)
+
+
 def _colors(count: int) -> Any:
-    """Black is kept for the labels."""
-    palette = [color for color in COLORS if color != "#000000"] + ["#999999"]
+    """Black is kept for the labels, and yellow points are too faint."""
+    palette = [*COLORS[:6], "#999999", "#8C564B"]
     if count <= len(palette):
         return np.array(palette)
     return colormaps["tab20"](np.arange(count) * 2 % 20 + np.arange(count) // 10 % 2)

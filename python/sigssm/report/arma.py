@@ -10,7 +10,7 @@ from sigssm.plot import arma as plot
 from sigssm.report.page import Page
 
 MOST_PANELS = 12
-PANEL = (3.5, 2.1)  # inches
+PANEL = (3.3, 2.0)  # inches
 
 
 def page(

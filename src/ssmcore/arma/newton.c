@@ -238,8 +238,8 @@ void ssm_arma_describe(const ssm_arma_series *series, ssm_arma_points *points,
         if (curved) {
             double slope[MOST], variance = j < k ? 0 : points->mean_variance[0];
             for (int i = 0; i < k; i++) {
-                slope[i] =
-                    (estimate[1 + 2 * i] - estimate[2 + 2 * i]) / (2 * spacing(series, i, local.at[i]));
+                slope[i] = (estimate[1 + 2 * i] - estimate[2 + 2 * i]) /
+                           (2 * spacing(series, i, local.at[i]));
             }
             ssm_solve_lower(k, local.hessian, 1, slope);
             for (int i = 0; i < k; i++) {
