@@ -1,4 +1,4 @@
-"""Opening a file: text, compressed text or a workbook."""
+"""Opening a file: text, compressed text, a workbook or .h5ad."""
 
 import bz2
 import csv
@@ -48,11 +48,11 @@ def open_grids(path: PathLike, encoding: str | None = None) -> dict[str, TextGri
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Give a file's path or a DataFrame, not a {type(path).__name__}.")
     path = os.path.expanduser(path)
-    check_bytes(os.path.getsize(path))
+    _check_bytes(os.path.getsize(path))
     with open(path, "rb") as file:
         unpack = _UNPACKERS.get(file.peek(3)[:3])
         raw = (unpack(file) if unpack else file).read(MOST_BYTES + 1)
-    check_bytes(len(raw))
+    _check_bytes(len(raw))
     if raw.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("This is an old (.xls) or encrypted workbook. Save it as .xlsx or .csv.")
     if raw.startswith(b"PK\x03\x04"):
@@ -69,7 +69,20 @@ def open_grids(path: PathLike, encoding: str | None = None) -> dict[str, TextGri
     return {name: grid for name, grid in grids.items() if grid.top}
 
 
-def check_bytes(size: int) -> None:
+def open_h5ad(path: PathLike) -> Any:
+    """The AnnData in a file."""
+    _check_bytes(os.path.getsize(path))
+    try:
+        from anndata import read_h5ad
+    except ImportError:
+        raise InputError("Reading .h5ad needs anndata: pip install 'sigssm[anndata]'.") from None
+    try:
+        return read_h5ad(path)
+    except Exception as error:  # anndata lets through whatever h5py and pandas raise
+        raise InputError(f"This is not an AnnData file, or is damaged ({error}).") from None
+
+
+def _check_bytes(size: int) -> None:
     if size > MOST_BYTES:
         raise InputError(f"The file holds more than the limit of {MOST_BYTES / 1e9:g} GB.")
 
@@ -86,7 +99,7 @@ def _sheets(raw: bytes) -> dict[str, str]:
     """Each sheet as tab-separated text, so that it is read as any other table is."""
     try:
         with zipfile.ZipFile(io.BytesIO(raw)) as archive, warnings.catch_warnings():
-            check_bytes(sum(member.file_size for member in archive.infolist()))
+            _check_bytes(sum(member.file_size for member in archive.infolist()))
             warnings.simplefilter("ignore")  # of styles and the like, which are not read
             sheets = pd.read_excel(
                 io.BytesIO(raw), None, header=None, dtype=object, na_filter=False, engine="openpyxl"

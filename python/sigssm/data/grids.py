@@ -49,6 +49,7 @@ class TextGrid:
 
     def __init__(self, lines: Iterable[str], separator: str | None = None) -> None:
         lines = list(lines)
+        self.ends_whole = lines[-1:] == [""]
         sample = _first(
             line for line in lines if not COMMENT.match(line) and not _NO_CONTENT.match(line)
         )
@@ -64,14 +65,17 @@ class TextGrid:
         remark = re.compile(rf'"?(?:# |#[^{self.separator}]*\Z)')
         self.lines = lines[:above] + [line for line in lines[above:] if not remark.match(line)]
         self.top = self._split(self.lines[:above] + _first(islice(self.lines, above, None)))
-        self.missing: str | None = None  # the file's own word for a missing value
+        words = (re.fullmatch(r"\$NA\s+(\S+)\s*", " ".join(row)) for row in self.top)
+        self.missing = next((word[1] for word in words if word), None)  # as EDF names it
         self.short_rows: list[int] = []  # found by `numbers`
 
     def _reader(self, lines: Iterable[str]) -> Any:
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
 
     def _split(self, lines: Iterable[str]) -> list[list[str]]:
-        return [[cell.strip() for cell in next(self._reader([line]), [])] for line in lines]
+        """Each line's cells, trimmed unless an apostrophe guards their spaces."""
+        rows = (next(self._reader([line]), []) for line in lines)
+        return [[cell if cell[:1] == "'" else cell.strip() for cell in row] for row in rows]
 
     def _records(self, lines: list[str]) -> list[str]:
         """Join the lines of a quoted cell, but let no stray quote swallow whole rows."""
@@ -192,7 +196,9 @@ class FrameGrid:
 
     def __init__(self, frame: pd.DataFrame) -> None:
         check_size(*frame.shape)
-        index = frame.index.to_frame(index=False, allow_duplicates=True)
+        if frame.empty:
+            raise InputError("The DataFrame is empty.")
+        index = pd.DataFrame(index=frame.index).reset_index(allow_duplicates=True)
         names = ["" if name is None else str(name) for name in frame.index.names]
         corners = texts(frame.columns.names) if frame.columns.nlevels > 1 else names[-1:]
         header = [

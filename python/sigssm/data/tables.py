@@ -29,7 +29,7 @@ def read_table(source: TableSource, *, header: bool = True) -> pd.DataFrame:
             raise InputError(
                 f"The sheets {some_of(tables)} all hold tables. Save the one to use by itself."
             )
-        return table_of(grids[tables[0]], header)
+        return under_header(grids[tables[0]]) if header else _without_header(grids[tables[0]])
 
 
 def as_numbers(cells: Any) -> Any:
@@ -52,13 +52,15 @@ def as_numbers(cells: Any) -> Any:
     return pd.DataFrame(values, cells.index, cells.columns)
 
 
-def table_of(grid: Grid, header: bool = True) -> pd.DataFrame:
-    """What `read_table` gives, for one grid."""
-    if not header:
-        remarks = (row[0].startswith("#") for row in grid.top)
-        table = grid.cells(next((n for n, remark in enumerate(remarks) if not remark), 0))
-        table = table.loc[:, (table != "").any()]
-        return table.set_axis(range(table.shape[1]), axis=1)
+def _without_header(grid: Grid) -> pd.DataFrame:
+    remarks = (row[0].startswith("#") for row in grid.top)
+    table = grid.cells(next((n for n, remark in enumerate(remarks) if not remark), 0))
+    table = table.loc[:, (table != "").any()]
+    return table.set_axis(range(table.shape[1]), axis=1)
+
+
+def under_header(grid: Grid) -> pd.DataFrame:
+    """A grid's cells, as columns named by its header."""
     start = header_row(grid.top) + 1
     names = [label(name) for name in grid.top[start - 1]]
     names = [""] * is_one_short(names, grid.top[start:]) + names

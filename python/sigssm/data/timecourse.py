@@ -126,6 +126,12 @@ class TimeCourse:
         return pd.DataFrame(table if self.batches is None else table | {"batch": self.batches})
 
     @property
+    def design(self) -> pd.DataFrame:
+        """The number of samples for each condition (rows) and time (columns)."""
+        counts = self.samples.groupby(["condition", "time"]).size().unstack(fill_value=0)
+        return counts.loc[self.condition_names].sort_index(axis=1)
+
+    @property
     def condition_names(self) -> list[str]:
         """The distinct conditions, in order of appearance."""
         return list(dict.fromkeys(self.conditions))
@@ -172,11 +178,32 @@ class TimeCourse:
             )
         return rows
 
+    def to_pandas(self) -> pd.DataFrame:
+        """Genes x samples, with the design as the levels of the columns. `read` takes it back."""
+        columns = pd.MultiIndex.from_frame(self._sheet())
+        return pd.DataFrame(self.values, self.genes, columns, copy=True)
+
+    def to_anndata(self) -> Any:
+        """Samples x genes, with the design in `obs`. `read` takes it back."""
+        try:
+            from anndata import AnnData
+        except ImportError:
+            raise InputError("This needs anndata: pip install 'sigssm[anndata]'.") from None
+        samples = self._sheet().rename(lambda row: f"sample{row + 1}")
+        return AnnData(self.values.T.copy(), samples, pd.DataFrame(index=self.genes))
+
+    def _sheet(self) -> pd.DataFrame:
+        return self.samples.assign(unit=self.time_unit) if self.time_unit else self.samples
+
     def write(self, path: PathLike) -> None:
         """Write the tab-separated `@time` format, with every digit kept."""
         header = {"@time": self.times, "@replicate": as_text(pd.Index(self.replicates))}
         if self.condition_names != [ONLY_CONDITION]:
             header["@condition"] = as_text(pd.Index(self.conditions))
+        if self.batches is not None:
+            header["@batch"] = as_text(pd.Index(self.batches))
+        if self.time_unit:
+            header["@unit"] = as_text(pd.Index([self.time_unit] * len(self.times)))
         blocks = pd.DataFrame(header).T, pd.DataFrame(self.values, as_text(self.genes))
         with replacing(path) as file:
             for block in blocks:

@@ -1,0 +1,148 @@
+"""The rows above the values: the columns' names, and rows that describe the samples."""
+
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+
+from sigssm.data.cells import is_missing, is_number, label
+from sigssm.data.grids import COMMENT, FrameGrid, Grid
+from sigssm.data.hints import Hints
+from sigssm.data.roles import DESIGN, role
+from sigssm.data.tables import extent, header_row, is_one_short
+
+
+@dataclass(frozen=True)
+class Header:
+    """Every row here has a cell for each column."""
+
+    names: list[str]
+    facts: dict[str, list[str]]  # labelled rows, such as @time
+    levels: list[list[str]]  # unlabelled rows, `names` among them: the parts of a sample's name
+    start: int  # the first row of values
+    body: list[list[str]]  # the first few of those
+
+    @property
+    def marked(self) -> bool:
+        """Whether this is the `@time` format or EDF."""
+        return any(name.startswith("@") and role(name) == "time" for name in self.facts)
+
+    def numbers_in(self, column: int) -> float:
+        """The share of a column's first values that are numbers; NaN if it has none."""
+        cells = [row[column] for row in self.body[:50] if not is_missing(row[column])]
+        cells = cells or [row[column] for row in self.body if not is_missing(row[column])]
+        return sum(map(is_number, cells)) / len(cells) if cells else float("nan")
+
+    def gene_column(self, candidates: list[int], hints: Hints) -> int | None:
+        """The column that is named as the genes', or else the first that is no row number."""
+
+        def rank(column: int) -> tuple[bool, ...]:
+            kind, cells = hints.role(self.names[column]), [row[column] for row in self.body]
+            given = kind == "gene" and "gene" in hints.columns
+            marked = any(row[column].startswith("@") for row in self.facts.values())
+            counts = any(cells == [str(n + one) for n in range(len(cells))] for one in (0, 1))
+            named = kind in ("gene", "name")
+            row_names = not self.names[column] and all(map(str.isdigit, cells))
+            return not given, not marked, counts, kind == "statistic", not named, row_names
+
+        filled = [n for n in candidates if any(row[n] for row in self.body)]
+        return min(filled, key=rank, default=None)
+
+    def samples(self, columns: list[int]) -> tuple[list[str], pd.DataFrame]:
+        """The names of these columns, and what the labelled rows say of them."""
+        if self.marked:
+            facts = {name: [row[n] for n in columns] for name, row in self.facts.items()}
+            names = [self.names[n] if self.levels else f"in column {n + 1}" for n in columns]
+            return names, pd.DataFrame(facts)
+        facts = {name: _unmerged([row[n] for n in columns]) for name, row in self.facts.items()}
+        levels = [_unmerged([row[n] for n in columns]) for row in self.levels]
+        levels = [cells for cells in levels if all(cells) and not all(map(is_missing, cells))]
+        varying = [cells for cells in levels if len(set(cells)) > 1 or role(cells[0]) == "age"]
+        parts = varying or [[self.names[n] for n in columns]]
+        names = [" ".join(part) for part in zip(*parts, strict=True)]
+        return names, pd.DataFrame(facts, range(len(names)))
+
+
+def header_of(grid: Grid) -> Header:
+    """Find where the values start."""
+    top = grid.top
+    if isinstance(grid, FrameGrid):
+        first, least = 0, grid.above
+    elif re.fullmatch(r"#1\.[23]", top[0][0]) and len(top) > 2:  # GCT counts its rows of facts
+        counts = [int(cell) for cell in top[1] if re.fullmatch("[0-9]{1,9}", cell)]
+        first, least = 2, 3 + sum(counts[3:4])
+    else:
+        first = header_row(top)
+        least = first + 1
+    margin = min(next((n for n, cell in enumerate(row) if cell), 0) for row in top[first:])
+    margin *= not isinstance(grid, FrameGrid)
+    start = min(least, len(top))
+    several_levels = isinstance(grid, FrameGrid) and grid.above > 1
+    while (
+        start < len(top) and not several_levels and _is_header(top[start], top[first:start], margin)
+    ):
+        start += 1
+    rows, body = top[first:start], top[start:]
+    if _is_one_short(rows[0], body):
+        rows[0] = ["", *rows[0]]
+    # A row of groups over the names, or a short row of facts, is too sparse to be found first.
+    above = [row for row in top[:first] if row[0].startswith("@")]
+    if first and not any(top[first - 1][: margin + 1]):
+        above.append(top[first - 1])
+    width = max(map(extent, rows + body))
+    facts: dict[str, list[str]] = {}
+    levels: list[list[str]] = []
+    for row in _padded(above + rows, width):
+        name, cells = _label(row, margin), row if several_levels else list(map(label, row))
+        if role(name) in (*DESIGN, "unit") or name.startswith("@"):
+            facts[name] = cells
+        elif role(name) in ("gene", "name", "sample") or not (levels or facts):
+            levels.append(cells)
+        elif role(name) != "statistic" and not COMMENT.match(name):
+            facts[name] = cells
+    fullest = max([*levels, *facts.values()], key=lambda row: sum(map(bool, row[margin + 1 :])))
+    return Header(fullest, facts, levels, start, _padded(body, width))
+
+
+def _label(row: list[str], margin: int) -> str:
+    first = row[margin] if margin < len(row) else ""
+    return row[-1] if row[-1].startswith("@") and not role(first) else first
+
+
+def _is_header(row: list[str], above: list[list[str]], margin: int) -> bool:
+    """Whether a row continues the header, or is the first gene."""
+    name, cells = _label(row, margin), [cell for cell in row[margin + 1 :] if cell]
+    numbers = [cell for cell in cells if is_number(cell)]
+    if name.startswith("@") or name.upper() in ("AID", "EWEIGHT", "EORDER"):
+        return True
+    if any(_label(each, margin).startswith("@") for each in above):
+        return not cells and bool(COMMENT.match(name))
+    if any(role(cell) in ("time", "value") for cell in above[0][margin + 1 :]):
+        return False  # the columns hold different things, as in a long table
+    if role(name) in ("time", "replicate", "batch", "gene", "sample"):
+        return True
+    if role(name) in DESIGN:
+        return 2 * len(set(numbers)) <= len(cells)
+    if name and role(name) != "name":
+        return not numbers and 2 * sum(not is_missing(cell) for cell in cells) > len(row)
+    return not numbers or not any(re.search(r"\d", cell) for each in above for cell in each)
+
+
+def _is_one_short(header: list[str], body: list[list[str]]) -> bool:
+    """As for any table, unless that would set the genes' heading over values."""
+    if header[0].startswith("@") or not is_one_short(header, body):
+        return False
+    over_values = any(is_number(row[1]) and not is_number(row[0]) for row in body if len(row) > 1)
+    return not (role(header[0]) in ("gene", "name") and over_values)
+
+
+def _padded(rows: list[list[str]], width: int) -> list[list[str]]:
+    return [row[:width] + [""] * (width - len(row)) for row in rows]
+
+
+def _unmerged(cells: list[str]) -> list[str]:
+    """Repeat the label of merged cells, which a spreadsheet saves only in the first."""
+    if 2 * sum(map(bool, cells)) <= len(cells):
+        for position in range(1, len(cells)):
+            cells[position] = cells[position] or cells[position - 1]
+    return cells

@@ -1,0 +1,195 @@
+"""From a grid to genes x samples, whether the samples are its columns or its rows."""
+
+import math
+import re
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from sigssm.arrays import Floats
+from sigssm.data import geo
+from sigssm.data.cells import distinct, is_number, to_numbers
+from sigssm.data.grids import FrameGrid, Grid, TextGrid
+from sigssm.data.header import Header, header_of
+from sigssm.data.hints import Hints, Table, listed
+from sigssm.data.long_tables import long_table
+from sigssm.data.names import Design, check_dots, from_names
+from sigssm.data.roles import DESIGN, role
+from sigssm.errors import InputError, some_of
+
+
+def table_of(grid: Grid, hints: Hints) -> Table:
+    """Read a grid in whichever layout it has."""
+    described = None
+    if isinstance(grid, TextGrid) and geo.is_family(grid):
+        grid, described = geo.family(grid)
+    header = header_of(grid)
+    if described is None:
+        described = geo.descriptions(grid.top[: header.start])
+    if not header.body:
+        raise InputError("There are no rows of values." if described.empty else geo.NO_VALUES)
+    for kind in ("gene", "value"):
+        if kind in hints.columns and not hints.named(header.names, kind):
+            raise InputError(
+                f"There is no column {hints.columns[kind][0]} among {some_of(header.names, 10)}."
+            )
+    if not header.marked and described.empty and len(header.levels) + len(header.facts) == 1:
+        if table := long_table(grid, header, hints):
+            return table
+        if _has_samples_in_rows(header, hints):
+            return _turned(grid, header, hints)
+    return _wide(grid, header, hints, described)
+
+
+def _wide(grid: Grid, header: Header, hints: Hints, described: pd.DataFrame) -> Table:
+    """A row for each gene and a column for each sample."""
+    columns = _marked_columns(header) if header.marked else _sample_columns(header, hints)
+    others = sorted(set(range(len(header.names))) - set(columns))
+    gene = header.gene_column(others, hints)
+    if gene is None or not columns:
+        lacking = "numbers" if gene is not None else "gene names"
+        raise InputError(f"There is no column of {lacking} under {some_of(header.names)}.")
+    names, sheet = header.samples(columns)
+    if not all(names):
+        raise InputError(f"Column {columns[names.index('')] + 1} holds numbers but has no name.")
+    if not described.empty:
+        sheet = described.reindex(names, fill_value="none").reset_index(drop=True)
+    if header.marked and isinstance(grid, FrameGrid):
+        check_dots(grid.top[0], grid.top[0])
+    if sheet.empty and not hints.name_pattern:
+        _check_is_header(header.names[gene], names)
+    genes = grid.labels(header.start, gene)
+    values, notes = _values(grid, header, columns, hints, genes, names)
+    if left := [header.names[n] for n in others if n != gene and header.names[n]]:
+        notes.append(
+            f"Genes are named by {header.names[gene] or f'column {gene + 1}'}; "
+            f"other columns are left out: {some_of(left, 10)}."
+        )
+    table = Table(genes, values, names, sheet, notes)
+    if any(name.lower() == "@primarykeygroupid" for name in header.facts):  # EDF's comments
+        return table.without([n for n, name in enumerate(genes) if name.startswith(tuple("#$@"))])
+    return table
+
+
+def _marked_columns(header: Header) -> list[int]:
+    """The columns under @time, and later ones whose time is wrongly left empty."""
+    times = next(row for name, row in header.facts.items() if role(name) == "time")
+    timed = [n for n, cell in enumerate(times) if cell and not cell.startswith("@")]
+    later = range(timed[0], len(times)) if timed else ()
+    return sorted({*timed, *(n for n in later if not times[n] and header.numbers_in(n) > 0.5)})
+
+
+def _sample_columns(header: Header, hints: Hints) -> list[int]:
+    """The columns of numbers, less the genes' names and annotations."""
+    names, headings = header.names, [*header.levels, *header.facts.values()]
+    rows = [None] * len(names) if hints.samples is None else listed(names, hints.samples)[1]
+    times = [row for name, row in header.facts.items() if role(name) == "time"]
+    shares = [header.numbers_in(n) for n in range(len(names))]
+
+    def numbered(n: int) -> bool:
+        return role(names[n]) is None and any(re.search(r"\d", row[n]) for row in headings)
+
+    def is_sample(n: int) -> bool:
+        if rows[n] is not None or (not header.levels and any(is_number(row[n]) for row in times)):
+            return True
+        annotation = hints.role(names[n]) in ("gene", "name", "statistic", "detail", "age")
+        if names[n] and (annotation or hints.ignores(names[n])):
+            return False
+        return shares[n] >= 0.5 or (numbered(n) and shares[n] != 0)  # empty, or spoiled by text
+
+    first = next((n for n, share in enumerate(shares) if names[n] or not math.isnan(share)), 0)
+    names_elsewhere = numbered(first) and any(share < 0.5 for share in shares[first + 1 :])
+    return [n for n in range(first + (not names_elsewhere), len(names)) if is_sample(n)]
+
+
+def _check_is_header(corner: str, names: list[str]) -> None:
+    """A first gene's values must not pass for times."""
+    if role(corner) is None and all(map(is_number, names)):
+        times = to_numbers(names, None, lambda _: "in the first row")
+        orderly = (np.diff(times) > 0).all() or 2 * len(set(times)) <= len(times)
+        if re.search(r"\d", corner) or not orderly:
+            raise InputError(
+                f"The first row, {corner}, looks like a gene and not a header. Add a header or, "
+                "if its numbers are times, give --name-pattern '{time}'."
+            )
+
+
+def _values(
+    grid: Grid, header: Header, columns: list[int], hints: Hints, rows: list[str], names: list[str]
+) -> tuple[Floats, list[str]]:
+    """The numbers under the header, and a note of any rows that were too short."""
+
+    def where(row: int, column: int) -> str:
+        place = f" (column {columns[column] + 1}, {names[column]})"
+        return f"of {rows[row]}" + place * (column >= 0)
+
+    values = grid.numbers(header.start, columns, hints.decimal, where)
+    if not isinstance(grid, TextGrid):
+        return values, []
+    short = [row for row in grid.short_rows if not np.isnan(values[row]).all()]
+    cut_off = short == [len(rows) - 1] and not grid.ends_whole
+    if cut_off or (short and grid.aligned):
+        raise InputError(
+            f"The row of {rows[short[0]]} has too few cells. Write NA for a missing value, "
+            "or copy the file again if it was cut off."
+        )
+    note = f"Short rows, whose last cells are taken as missing: {some_of(rows[n] for n in short)}."
+    return values, [note] * bool(short)
+
+
+def _has_samples_in_rows(header: Header, hints: Hints) -> bool:
+    """Whether it is the rows, more than the columns, that have times or the names of samples."""
+    names, rows = header.names, [row[_row_names(header)] for row in header.body]
+    if hints.samples is not None:
+        matches = [len(set(listed(each, hints.samples)[1]) - {None}) for each in (names, rows)]
+        if any(matches):
+            return matches[1] > matches[0]
+    if hints.named(names, "gene") or hints.sample_times:
+        return False
+    across, down = _design_or_none(names[1:]), _design_or_none(rows)
+    if across and (across.time_unit or across.replicates):
+        return False
+    if times := hints.named(names, "time", "age"):
+        heads_a_row = times == names[:1] and across and all(map(is_number, names[1:]))
+        return not heads_a_row or bool(across and 0 not in across.times and is_number(rows[0]))
+    if down is None:
+        return False
+    if down.replicates or hints.role(names[0]) == "sample":
+        return True
+    return across is None and bool(down.time_unit or (down.conditions and len(names) > len(rows)))
+
+
+def _design_or_none(names: list[str]) -> Design | None:
+    with suppress(InputError):
+        return from_names(names[:300]) if names else None
+    return None
+
+
+def _row_names(header: Header) -> int:
+    """The first column of text, or else the first."""
+    return next((n for n in range(len(header.names))[:10] if header.numbers_in(n) < 0.5), 0)
+
+
+def _turned(grid: Grid, header: Header, hints: Hints) -> Table:
+    """A row for each sample and a column for each gene."""
+    names = header.names
+
+    def describes_samples(n: int) -> bool:  # far to the right, "arm" or "Dose" is a gene
+        roles = (*DESIGN, "sample", "unit", "name", "detail") if n < 10 else ("time", "replicate")
+        return hints.role(names[n]) in roles or header.numbers_in(n) < 0.5
+
+    facts = list(filter(describes_samples, range(len(names))))
+    columns = sorted(set(range(len(names))) - set(facts))
+    columns = [n for n in columns if names[n] and not hints.ignores(names[n])]
+    if not columns:
+        raise InputError(
+            f"The columns {some_of(names)} hold no genes or values. "
+            "If this is the sample sheet, give it as --samples."
+        )
+    headings = distinct([names[n] or "sample" for n in facts])
+    cells = (grid.labels(header.start, n) for n in facts)
+    sheet = pd.DataFrame(dict(zip(headings, cells, strict=True)))
+    samples, genes = grid.labels(header.start, _row_names(header)), [names[n] for n in columns]
+    values, notes = _values(grid, header, columns, hints, samples, genes)
+    return Table(genes, values.T, samples, sheet, ["The rows are samples.", *notes])

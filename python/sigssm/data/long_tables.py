@@ -1,0 +1,82 @@
+"""Tables with a row for each gene and sample, or for each gene and series."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from sigssm.arrays import Integers
+from sigssm.data.cells import distinct
+from sigssm.data.grids import Grid, check_size, frame_numbers, texts
+from sigssm.data.header import Header
+from sigssm.data.hints import Hints, Table
+from sigssm.data.roles import DESIGN
+from sigssm.errors import InputError, some_of
+
+_REPLICATE = re.compile(r"(?:r|.*rep\D*)\d+", re.IGNORECASE)
+_REPEAT = -1  # the column that numbers rows which agree in all else
+
+
+def long_table(grid: Grid, header: Header, hints: Hints) -> Table | None:
+    """The table spread into genes x samples, or None if its genes do not recur across samples."""
+    names, roles = distinct(header.names), [hints.role(name) for name in header.names]
+    keys = [n for n, kind in enumerate(roles) if kind in (*DESIGN, "sample")]
+    if not keys:
+        return None
+    rest = [n for n, name in enumerate(names) if n not in keys and not hints.ignores(name)]
+    numeric = [n for n in rest if roles[n] in (None, "value") and header.numbers_in(n) > 0.8]
+    gene = header.gene_column([n for n in rest if n not in numeric], hints)
+    valued = [n for n in rest if roles[n] == "value"]
+    valued = [n for n in valued if names[n].lower() == "value"] or valued or numeric
+    timed = any(roles[n] in ("time", "age", "sample") for n in keys)
+    if gene is None or not valued or (timed and len(valued) > 1 and roles[gene] != "gene"):
+        return None
+    cells = grid.cells(header.start).reindex(columns=range(len(names)), fill_value="")
+    codes = pd.DataFrame(
+        {n: pd.factorize(cells[n])[0] for n in (*keys, *rest) if n not in valued or n == gene}
+    )
+    genes = _count(codes, gene)
+    if _count(codes, gene, *keys) < 1.2 * genes:
+        return None
+    if timed and len(valued) > 1 and not all(_REPLICATE.fullmatch(names[n]) for n in valued):
+        raise InputError(
+            f"The values of this long table may be {' or '.join(names[n] for n in valued[:9])}. "
+            "Choose with --column value=NAME."
+        )
+    for n in rest:  # a column with few levels describes the samples if it tells many rows apart
+        spare = n != gene and n not in valued and roles[n] in (None, "detail", "name")
+        if spare and _count(codes, n) * genes <= 2 * len(codes):
+            per_sample = _count(codes, *keys, n) == _count(codes, *keys)
+            if per_sample or _count(codes, gene, *keys, n) >= 1.2 * _count(codes, gene, *keys):
+                keys.append(n)
+
+    # Rows that agree in all of these are replicates or, where those are named, repeats of a gene.
+    codes[_REPEAT] = codes.groupby([gene, *keys]).cumcount()
+    named = len(valued) > 1 or any(roles[n] in ("replicate", "subject", "sample") for n in keys)
+    row, row_starts = _groups(codes, [gene] + [_REPEAT] * named)
+    column, column_starts = _groups(codes, keys + [_REPEAT] * (not named))
+    check_size(len(row_starts), len(column_starts) * len(valued))
+    values = np.full((len(row_starts), len(column_starts), len(valued)), np.nan)
+    values[row, column] = frame_numbers(
+        cells[valued], hints.decimal, lambda i, j: f"of {cells[gene][i]} ({names[valued[j]]})"
+    )
+
+    firsts = cells.iloc[column_starts.repeat(len(valued))]
+    sheet = pd.DataFrame({names[n]: texts(firsts[n]) for n in keys})
+    samples = sheet[hints.named(sheet, "sample")[:1] or list(sheet)].agg(" ".join, axis=1).tolist()
+    headings = [names[n] for n in valued] * len(column_starts)
+    if len(valued) > 1:
+        samples, sheet = (samples, sheet.assign(replicate=headings)) if timed else (headings, sheet)
+    note = f"A long table of {some_of(names[n] for n in valued)}, by {names[gene] or 'row name'}."
+    labels = texts(cells[gene].iloc[row_starts])
+    return Table(labels, values.reshape(len(labels), -1), samples, sheet, [note])
+
+
+def _count(codes: pd.DataFrame, *columns: int) -> int:
+    return codes.groupby(list(columns), sort=False).ngroups
+
+
+def _groups(codes: pd.DataFrame, columns: list[int]) -> tuple[Integers, Integers]:
+    """Each row's group, numbered in order of appearance, and each group's first row."""
+    groups = codes.groupby(columns, sort=False).ngroup()
+    return groups.to_numpy(), np.flatnonzero(~groups.duplicated())

@@ -1,0 +1,48 @@
+"""What a column's or header row's name says that it holds."""
+
+import re
+from functools import lru_cache
+
+_TIME = r"time ?points?|times?|minutes?|mins|hours?|hrs?|days?|weeks?|months?|[hd]p[if]"
+_GENE = r"genes?|symbol|probes?(?:et)?|y?orf|transcript|locus|feature|protein|ensembl|entrez"
+_ID = r"(?: ?(?:ids?|names?|symbols?|ref|tag|set|number|no|accession))*"
+
+# The first match holds. "subject" serves as the replicate, and "age" as the time, where there is
+# no other; "detail" and "statistic" are of no use in a design.
+_ROLES = {
+    "time": rf"(?:\w+ )?(?:{_TIME})(?: .*)?|tp|zt|seconds?|primary ?key ?group ?id",
+    "unit": r"units?",
+    "age": r"(?:age|min|h|t|stage|development(?:al)? stage|visit)(?: \w+)?",
+    "replicate": rf"(?:bio(?:logical)? ?)?rep(?:l|licate|eat)?s?{_ID}|secondary ?key ?group ?id",
+    "batch": rf"(?:\w+ )?batch(?:es)?{_ID}",
+    "subject": rf"(?:subject|individual|donor|patient|mouse|animal|culture|series){_ID}",
+    "sample": rf"(?:samples?|array|library|file|title){_ID}",
+    "gene": rf"(?:\w+ )?(?:{_GENE}){_ID}",
+    "name": r"|x|u?id|id ref|identifier|names?|variable|index|unnamed|uniqid|accession",
+    "value": r"(?:\w+ )?(?:values?|expr(?:ession)?|exprs|counts?|cts|tpm|[fr]pkm|cpm|signal"
+    r"|intensity|abundance|ratio)(?<!\b[pq] value)",
+    "condition": r"(?:\w+ )?(?:cond(?:ition)?|treatment|strain|genotype|group|tissue|cell ?(?:line"
+    r"|type)|dose|agent|infection|diet|stress|stimulus|disease|drug|temperature)s?(?: .*)?",
+    "statistic": r"gid|aid|[eg]weight|[eg]order|spot|row|chr(?:om(?:osome)?)?|start|end|stop|strand"
+    r"|(?:\w+ )?(?:length|mean|average|median|sd|max|score|rank|cluster|total)|gc|gi|fdr"
+    r"|(?:adj )?[pq] ?(?:val(?:ue)?|adj)?",
+    "detail": r"(?:\w+ )?(?:sex|gender|lane|run|plate|well|slide|operator|date|barcode|source"
+    r"|description|notes?|comments?|remarks?|size|factors?|rin)(?: .*)?",
+}
+_PATTERNS = {name: re.compile(pattern) for name, pattern in _ROLES.items()}
+
+DESIGN = ("time", "age", "replicate", "subject", "batch", "condition")
+
+
+def words(name: str) -> list[str]:
+    """`timePoint (h)` is time, point and h."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+@lru_cache(1024)
+def role(name: str) -> str | None:
+    """The role that a name suggests. With a digit, it is more likely a gene's or a sample's."""
+    text = " ".join(words(re.sub(r"(?i)log\d+|:ch1$|^unnamed: \d+$", " ", name[:100])))
+    if any(map(str.isdigit, text)) or name == "T":  # a gene
+        return None
+    return next((name for name, pattern in _PATTERNS.items() if pattern.fullmatch(text)), None)
