@@ -34,6 +34,11 @@ def whole_numbers(text: str) -> list[int]:
     return numbers
 
 
+def share(text: str) -> float:
+    """`0.11` or `11%`."""
+    return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+
+
 def _usable_prefix(ctx: click.Context, param: click.Parameter, prefix: str) -> str:
     """Fails before the work is done, not after. A folder gets files named `sigssm.*`."""
     if os.path.basename(prefix) in ("", ".", ".."):

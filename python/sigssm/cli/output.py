@@ -1,5 +1,6 @@
 """A command's result files and its log."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterable
@@ -8,6 +9,7 @@ from datetime import datetime
 import click
 
 import sigssm
+from sigssm.errors import InputError
 
 
 def command_line() -> str:
@@ -26,6 +28,17 @@ class Output:
         self.lines += lines
         for line in lines:
             click.echo(line)
+
+    def path(self, ending: str) -> str:
+        """PREFIX.ENDING, refused if one of the command's inputs is that file."""
+        path, context = f"{self.prefix}.{ending}", click.get_current_context()
+        for parameter in context.command.params:
+            given = context.params.get(parameter.name or "")
+            if isinstance(parameter.type, click.Path) and os.path.exists(path) and given:
+                for each in given if isinstance(given, tuple) else [given]:
+                    if os.path.exists(each) and os.path.samefile(each, path):
+                        raise InputError(f"{path} is an input and would be overwritten. Change -o.")
+        return path
 
     def finish(self) -> None:
         """Write the log: the version, the command, every option's value and the summary."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from sigssm.data import batches, changes, filters, scales
+from sigssm.data.spots import combine
 from sigssm.data.steps import noted
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError, number
@@ -16,6 +17,7 @@ def prepare(
     as_is: bool = False,
     min_count: float = 10,
     pseudocount: float | None = None,
+    spots: str | None = None,
     max_missing: float = 1,
     remove_batches: bool | str | Iterable[object] | None = None,
     genes: filters.GeneChoice = "all",
@@ -39,6 +41,8 @@ def prepare(
         Let every analysis use the values on their own scale, even if they look raw.
     pseudocount : float, optional
         Added before the log. By default 1 for counts and for abundances with zeros, else 0.
+    spots : "average" or "replicates", optional
+        What to make of the rows of one gene, such as TP53 and TP53#2.
     max_missing : float
         Drop the genes that miss more than this share of their values.
     remove_batches : True, "replicate" or a label for each sample
@@ -75,6 +79,8 @@ def prepare(
         data = scales.log2(data, pseudocount)
     elif as_is:
         data = noted(data, scales.AS_IS)
+    if spots is not None:
+        data = combine(data, spots)
     if number("max_missing", max_missing, 0, 1) < 1:
         data = filters.by_missing(data, max_missing)
 

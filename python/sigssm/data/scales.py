@@ -98,8 +98,6 @@ def from_counts(data: TimeCourse, min_count: float, pseudocount: float | None) -
             f"The values, from {np.nanmin(counts):.3g} to {np.nanmax(counts):.3g}, are not read "
             "counts; they may be logs already. Leave out --counts (counts=True)."
         )
-    # HTSeq's totals of unassigned reads are not genes.
-    data = keep_genes(data, ~data.genes.str.startswith("__"), "are not summary rows (__*)")
     held = ~np.isnan(data.values).all(axis=0)
     if (empty := held & ~(data.values > 0).any(axis=0)).any() or not held.any():
         samples = some_of(np.flatnonzero(empty | ~held) + 1)
