@@ -80,10 +80,11 @@ def test_the_module_networks_labels_do_not_collide(k):
 
 
 def test_every_figure_is_in_sigssm_plot():
+    public = [getattr(plot, name) for name in dir(plot)]
     for module in pkgutil.iter_modules(plot.__path__):
         for name, value in vars(import_module(f"sigssm.plot.{module.name}")).items():
             if getattr(value, "is_figure", False) is True:
-                assert getattr(plot, name).is_figure, name
+                assert value in public, name
 
 
 @pytest.mark.parametrize(("kind", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF")])

@@ -1,7 +1,8 @@
 """Figures. Each function takes `ax=`, draws on it or on new axes, and returns the axes.
 
 Every one is here by name, as in `sigssm.plot.psi(model)`, and in its own module, as in
-`sigssm.plot.network.graph(network)`. Where two modules use a name, the state space model's has it.
+`sigssm.plot.network.graph(network)`. Where modules share a name, the state space model's or the
+network's figure has it, and the others go by their module's too, as in `comparison_density`.
 """
 
 import pkgutil
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
-_FIRST = ("ssm", "network", "regulation", "comparison")
+_FIRST = ("ssm", "network")
 
 
 def _modules() -> list[str]:
@@ -18,10 +19,13 @@ def _modules() -> list[str]:
 
 
 def _figures() -> Iterator[tuple[str, Any]]:
+    taken = set(_modules())
     for module in _modules():
-        for name, value in vars(import_module(f"{__name__}.{module}")).items():
-            if getattr(value, "is_figure", False) is True and not name.startswith("_"):
-                yield name, value
+        home = import_module(f"{__name__}.{module}")
+        for name, value in vars(home).items():
+            if getattr(value, "is_figure", False) is True and value.__module__ == home.__name__:
+                yield f"{module}_{name}" if name in taken else name, value
+                taken.add(name)
 
 
 def __getattr__(name: str) -> Any:
