@@ -10,7 +10,11 @@ def arrays(spots=400):
     """Two dye-swap pairs, with a bias of each spot and one that curves with intensity by block."""
     rng = np.random.default_rng(0)
     truth = rng.normal(0, 1.5, (spots, 2)) * (rng.random((spots, 2)) < 0.1)
-    level, block, own_bias = rng.uniform(7, 14, spots), np.arange(spots) % 2, rng.normal(0, 0.3, spots)
+    level, block, own_bias = (
+        rng.uniform(7, 14, spots),
+        np.arange(spots) % 2,
+        rng.normal(0, 0.3, spots),
+    )
     table = {"ID": [f"g{spot}" for spot in range(spots)], "Block": block}
     for array, (time, sign) in {"a": (0, 1), "b": (0, -1), "c": (1, -1), "d": (1, 1)}.items():
         curve = rng.normal(0, 0.05, 2)[block] * (level - 9) ** 2 + rng.normal()

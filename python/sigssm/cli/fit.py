@@ -7,9 +7,11 @@ import click
 from sigssm.cli import options
 from sigssm.cli.output import Output
 from sigssm.cli.preparation import Preparation, preparation_options
+from sigssm.cli.report import write_reports
 from sigssm.cli.reporting import Reporter, report_options
 from sigssm.cli.running import job_options
 from sigssm.cli.source import Reader, reading_options
+from sigssm.errors import InputError
 
 
 def _word_or_number(text: str) -> str | float:
@@ -81,6 +83,17 @@ STEP = options.Parsed("step", _word_or_number, "auto, index or 5")
     "--edges", type=click.IntRange(1, 10**7), default=1000, help="Gene-to-gene edges to list."
 )
 @click.option(
+    "--control",
+    metavar="NAME",
+    help="The condition to test the others against.  [default: one named like control, mock or wt; "
+    "else the first]",
+)
+@click.option(
+    "--shuffles",
+    default=39,
+    help="Shuffles of the labels, to test whether the conditions' networks differ; 0 for no test.",
+)
+@click.option(
     "--ssm",
     type=options.existing_file,
     help="Apply this saved model (.npz or A.dat), without fitting.",
@@ -132,10 +145,17 @@ def command(
     PREFIX.D00k.S000.*.dat     SiGN-SSM's A, B and K files
     PREFIX.log                 the version, options and seed
     """
+    from sigssm.cli.fit_files import write_findings
     from sigssm.cli.fit_run import Run
 
     output = Output(prefix)
     read = reader.read(file, output)
     data = preparation.apply(read, output, genes="auto" if others["ssm"] is None else "all")
     own = {name: others.pop(name) for name in Run.OPTIONS}
-    Run(file, read, data, output, reporter, settings=others, **own).carry_out()
+    findings, refusals = Run(file, read, data, output, settings=others, **own).findings()
+    if findings.fits:
+        write_findings(findings, output)
+        write_reports(reporter, findings)
+        output.finish()
+    if refusals:
+        raise InputError("\n".join(refusals))

@@ -1,39 +1,55 @@
-"""The files that `sigssm fit` writes for one model."""
+"""The files that `sigssm fit` writes."""
 
 import pandas as pd
 
+from sigssm.cli.comparison import write_comparison
+from sigssm.cli.output import Output
 from sigssm.files import write_table
-from sigssm.report.fit_results import Results
+from sigssm.report.fit_results import Findings, Results
 from sigssm.report.fit_text import module_warnings
 from sigssm.ssm.model import Model
 from sigssm.ssm.modules import activity_table, gene_table
 from sigssm.ssm.signssm import write_signssm
 
 
-def write_fit(model: Model, results: Results, stem: str) -> list[str]:
-    """Write a model's files, and return its table of modules as lines of text."""
-    data = results.data
-    summary, members = model.module_summary(data), model.modules(results.top)
-    tables = {
-        "modules": members,
-        "module_summary": summary,
+def write_findings(findings: Findings, output: Output) -> None:
+    """Write every file but the reports, and say what was found."""
+    tables = {}
+    for stem, (model, results) in findings.fits.items():
+        own = _tables(model, results)
+        tables |= {f"{stem}.{name}.tsv": table for name, table in own.items()}
+        title = [] if results.condition is None else [f"Modules of {results.condition}"]
+        summary = own["module_summary"]
+        output.say("", *title, *_module_lines(summary, own["modules"]), *module_warnings(summary))
+    tables |= {f"{findings.prefix}.{n}.tsv": t for n, t in _shown(findings.results).items()}
+    for path in tables:
+        output.path(path.removeprefix(f"{findings.prefix}."))
+
+    findings.save()
+    for path, table in tables.items():
+        write_table(table, path)
+    for stem, (model, results) in findings.fits.items():
+        write_signssm(model, results.data, stem)
+    if findings.comparison is not None:
+        output.say("", *write_comparison(findings.comparison, f"{findings.prefix}.comparison"))
+    output.say(*findings.results.notes)
+
+
+def _tables(model: Model, results: Results) -> dict[str, pd.DataFrame]:
+    return _shown(results) | {
+        "modules": model.modules(results.top),
+        "module_summary": model.module_summary(results.data),
         "module_edges": model.module_network().edges,
-        "states": activity_table(model, data),
-        "genes": gene_table(model, data),
+        "states": activity_table(model, results.data),
+        "genes": gene_table(model, results.data),
         "edges": model.network(results.edges).edges,
         "dropped": results.left_out(model).to_frame(),
     }
-    model.save(f"{stem}.model.npz")
-    results.save(f"{stem}.results.npz")
-    write_tables(tables | results.tables, stem)
-    write_signssm(model, data, stem)
-    return [*_module_lines(summary, members), *module_warnings(summary)]
 
 
-def write_tables(tables: dict[str, pd.DataFrame], stem: str) -> None:
-    for name, table in tables.items():
-        if name != "annotations":  # the user's own
-            write_table(table, f"{stem}.{name}.tsv")
+def _shown(results: Results) -> dict[str, pd.DataFrame]:
+    """The results' tables, less the user's own."""
+    return {name: table for name, table in results.tables.items() if name != "annotations"}
 
 
 def _module_lines(summary: pd.DataFrame, members: pd.DataFrame) -> list[str]:

@@ -8,57 +8,64 @@ from typing import Any, ClassVar
 import pandas as pd
 
 import sigssm
-from sigssm import Model, Network, Selection, TimeCourse, genesets
-from sigssm.cli.fit_files import write_fit
+from sigssm import Network, Selection, TimeCourse, genesets
+from sigssm.cli.fit_conditions import compared, control_of
 from sigssm.cli.output import Output, file_labels
-from sigssm.cli.report import write_reports
-from sigssm.cli.reporting import Reporter
 from sigssm.errors import InputError
 from sigssm.report import fit_text
-from sigssm.report.fit_results import Results
-
-Fit = tuple[Model, Results]
+from sigssm.report.fit_results import Findings, Fit, Results
 
 
 @dataclass
 class Run:
-    OPTIONS: ClassVar = ("top", "edges", "ssm", "pvalues", "gene_sets", "set_column", "annotations")
+    """The command's input and options."""
+
+    OPTIONS: ClassVar = (
+        *("top", "edges", "control", "shuffles", "ssm", "pvalues"),
+        *("gene_sets", "set_column", "annotations"),
+    )
 
     file: str
     read: TimeCourse
     data: TimeCourse  # prepared
     output: Output
-    reporter: Reporter
     settings: dict[str, Any]  # for sigssm.select
     top: int
     edges: int
+    control: str | None
+    shuffles: int
     ssm: str | None
     pvalues: str
     gene_sets: str | None
     set_column: str | None
     annotations: str | None
 
-    def carry_out(self) -> None:
-        prefix, whole = self.output.prefix, self._results()
-        genes = self.data.genes
-        sets = self.gene_sets and genesets.read(self.gene_sets, genes, self.set_column)
-        several = len(self.data.condition_names) > 1 and not self.settings["pool"]
-        labels = file_labels(self.data.condition_names) if several else {}
-        parts = {f"{prefix}.{label}": whole.part(name) for name, label in labels.items()}
-        fits, refusals = self._fit_each(parts or {prefix: whole})
-        if sets:
-            fits = {stem: self._enriched(*fit, sets) for stem, fit in fits.items()}
-        for stem, (model, results) in fits.items():
-            self.output.say("", *_title(results), *write_fit(model, results, stem))
-        if fits:
-            fitted = {name: label for name, label in labels.items() if f"{prefix}.{label}" in fits}
-            whole = replace(whole, conditions=fitted)
-            if several:
-                whole.save(f"{prefix}.results.npz")
-            write_reports(self.reporter, prefix, whole, fits)
-            self.output.finish()
-        if refusals:
-            raise InputError("\n".join(refusals))
+    def findings(self) -> tuple[Findings, list[str]]:
+        """Run every job. Also returns why any condition could not be fitted."""
+        prefix, whole, names = self.output.prefix, self._results(), self.data.condition_names
+        sets = self.gene_sets and genesets.read(self.gene_sets, self.data.genes, self.set_column)
+        if len(names) == 1 or self.settings["pool"]:
+            fit = self._fit(whole, sets)
+            return Findings(prefix, fit.results, {prefix: fit}), []
+
+        control_of(names, self.control)  # a mistyped name fails before the work
+        labels = file_labels(names, reserved=["comparison"])
+        fits, refusals = {}, []
+        for name in names:
+            self.output.say("", f"Condition {name}")
+            try:
+                fits[f"{prefix}.{labels[name]}"] = self._fit(whole.part(name), sets)
+            except InputError as error:
+                refusals.append(f"Condition {name}: {error}")
+                self.output.say(f"Not fitted: {error}")
+                del labels[name]
+        findings = Findings(prefix, replace(whole, conditions=labels).adding(*refusals), fits)
+        if len(fits) > 1 and self.ssm is None:
+            findings = compared(findings, self.control, self.shuffles, **self._placement())
+        return findings, refusals
+
+    def _placement(self) -> dict[str, Any]:
+        return {name: self.settings[name] for name in ("seed", "threads")}
 
     def _results(self) -> Results:
         tables = {}
@@ -68,7 +75,7 @@ class Run:
         return Results(
             data=self.data,
             name=os.path.basename(self.file),
-            read=repr(self.read).splitlines()[0].partition("(")[2].removesuffix(")"),
+            read=repr(self.read).partition("(")[2].removesuffix(")"),
             set_aside=list(self.read.genes.difference(self.data.genes, sort=False)),
             release=sigssm.__version__,
             top=self.top,
@@ -77,45 +84,27 @@ class Run:
             tables=tables,
         )
 
-    def _fit_each(self, parts: dict[str, Results]) -> tuple[dict[str, Fit], list[str]]:
-        """The fits by their files' stem, and why any condition has none."""
-        fits, refusals = {}, []
-        for stem, results in parts.items():
-            self.output.say("", *_title(results))
-            try:
-                model, tables = self._fit(results.data)
-                fits[stem] = model, replace(results, tables=results.tables | tables)
-            except InputError as error:
-                if len(parts) == 1:
-                    raise
-                refusals.append(f"Condition {results.condition}: {error}")
-                self.output.say(f"Not fitted: {error}")
-        return fits, refusals
+    def _fit(self, results: Results, sets: genesets.SetSource | None) -> Fit:
+        if self.ssm is None:
+            selection = sigssm.select(results.data, **self.settings)
+            self.output.say(*_describe(selection))
+            model, results = selection.best, results.adding(selection=selection.table)
+        else:
+            model, results = self._apply(self.ssm, results)
+        if sets:
+            lists = model.module_genes() | {"hubs": list(model.network(self.edges).hubs().index)}
+            results = results.adding(enrichment=genesets.enrichment(lists, sets, model.genes))
+        return Fit(model, results)
 
-    def _fit(self, data: TimeCourse) -> tuple[Model, dict[str, pd.DataFrame]]:
-        if self.ssm is not None:
-            return self._apply(self.ssm, data)
-        selection = sigssm.select(data, **self.settings)
-        self.output.say(*_describe(selection))
-        return selection.best, {"selection": selection.table}
-
-    def _apply(self, path: str, data: TimeCourse) -> tuple[Model, dict[str, pd.DataFrame]]:
+    def _apply(self, path: str, results: Results) -> Fit:
+        data = results.data
         if zipfile.is_zipfile(path) or path.endswith(".npz"):
             model = sigssm.load(path)
         else:
             wanted = {name: self.settings[name] for name in ("step", "center", "trajectory")}
             model = sigssm.load_signssm(path, data, **wanted)
         self.output.say(f"Applied {path}: {model!r}", f"Log-likelihood {model.score(data):.2f}")
-        return model, {}
-
-    def _enriched(self, model: Model, results: Results, sets: genesets.SetSource) -> Fit:
-        lists = model.module_genes() | {"hubs": list(model.network(self.edges).hubs().index)}
-        table = genesets.enrichment(lists, sets, model.genes)
-        return model, replace(results, tables=results.tables | {"enrichment": table})
-
-
-def _title(results: Results) -> list[str]:
-    return [] if results.condition is None else [f"Condition {results.condition}"]
+        return Fit(model, results)
 
 
 def _describe(selection: Selection) -> list[str]:

@@ -56,12 +56,12 @@ class Output:
             print("", *self.lines, sep="\n", file=file)
 
 
-def file_labels(labels: Iterable[str]) -> dict[str, str]:
+def file_labels(labels: Iterable[str], reserved: Iterable[str] = ()) -> dict[str, str]:
     """For each label, a distinct name that is safe within a file name on any system."""
     names: dict[str, str] = {}
     for label in labels:
         name = re.sub(r"[^\w.+-]+", "_", label)[:80] or "_"
-        while name.casefold() in {taken.casefold() for taken in names.values()}:
+        while name.casefold() in {taken.casefold() for taken in (*reserved, *names.values())}:
             name += "_"
         names[label] = name
     return names

@@ -43,7 +43,9 @@ if TYPE_CHECKING:
     help="Drop the genes that miss more than this share, such as 11%.",
 )
 @click.option(
-    "--fold-change", type=float, help="Keep the genes that change this much at some time, such as 2."
+    "--fold-change",
+    type=float,
+    help="Keep the genes that change this much at some time, such as 2.",
 )
 @click.option(
     "--against",

@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-import sigssm
 from sigssm.cli.output import file_labels
 from sigssm.cli.reporting import Reporter, figures_option
 from sigssm.errors import InputError
 
 if TYPE_CHECKING:
-    from sigssm import Model
-    from sigssm.report.fit_results import Results
+    from sigssm.report.fit_results import Findings, Results
     from sigssm.report.page import Page
 
 
@@ -28,7 +26,7 @@ def command(prefix: str, figures: str | None) -> None:
     PREFIX is the -o of `sigssm fit`. PREFIX.results.npz and the model files are read; the input is
     not needed.
     """
-    from sigssm.report.fit_results import load
+    from sigssm.report.fit_results import load_findings
 
     if os.path.basename(prefix) in ("", ".", ".."):
         prefix = os.path.join(prefix, "sigssm")
@@ -36,10 +34,8 @@ def command(prefix: str, figures: str | None) -> None:
         prefix = prefix.removesuffix(ending)
     if not os.path.isfile(f"{prefix}.results.npz"):
         raise InputError(f"There is no {prefix}.results.npz. Give the -o of `sigssm fit`.")
-    results = load(f"{prefix}.results.npz")
-    stems = [f"{prefix}.{label}" for label in results.conditions.values()] or [prefix]
-    fits = {stem: (sigssm.load(f"{stem}.model.npz"), load(f"{stem}.results.npz")) for stem in stems}
-    write_reports(Reporter(True, figures), prefix, results, fits, _logged_command(prefix, results))
+    findings = load_findings(prefix)
+    write_reports(Reporter(True, figures), findings, _logged_command(prefix, findings.results))
     click.echo(f"Wrote {prefix}.report.html")
 
 
@@ -52,19 +48,14 @@ def _logged_command(prefix: str, results: "Results") -> str | None:
     return found[1] if found else None
 
 
-def write_reports(
-    reporter: Reporter,
-    prefix: str,
-    results: "Results",
-    fits: dict[str, tuple["Model", "Results"]],
-    command: str | None = None,
-) -> None:
-    """The report of each fit, by its files' stem, and the comparison if there are conditions."""
+def write_reports(reporter: Reporter, findings: "Findings", command: str | None = None) -> None:
+    """The report of each fit and, if there are several conditions, the one that compares them."""
 
     def page(stem: str) -> "Page":
         from sigssm.report import fit, fit_conditions
 
-        return fit.page(*fits[stem]) if stem in fits else fit_conditions.page(results, fits)
+        own = findings.fits.get(stem)
+        return fit_conditions.page(findings) if own is None else fit.page(*own)
 
-    for stem in dict.fromkeys([*fits, prefix]):
+    for stem in dict.fromkeys([*findings.fits, findings.prefix]):
         reporter.write(partial(page, stem), stem, command)

@@ -19,7 +19,10 @@ LEAST_IN_BLOCK = 150  # spots, for a print tip to get a curve of its own (Smyth 
 LEAST_SPOTS = 20
 
 _CHANNEL = "(?P<dye>R|G|red|green|Cy5|Cy3)[_. ]?(?P<background>b|bg|background)?"
-_COLUMNS = [re.compile(form, re.I) for form in (f"{_CHANNEL}[_. ](?P<array>.+)", f"(?P<array>.+?)[_. ]{_CHANNEL}")]
+_COLUMNS = [
+    re.compile(form, re.I)
+    for form in (f"{_CHANNEL}[_. ](?P<array>.+)", f"(?P<array>.+?)[_. ]{_CHANNEL}")
+]
 
 
 def read_two_color(
@@ -134,7 +137,11 @@ def _spot_names(table: pd.DataFrame) -> list[str]:
 
 def _in_order(sheet: pd.DataFrame, arrays: list[str]) -> tuple[pd.DataFrame, list[str]]:
     for name, cells in sheet.items():
-        if role(str(name)) not in ("time", "replicate") and cells.is_unique and {*arrays} <= {*cells}:
+        if (
+            role(str(name)) not in ("time", "replicate")
+            and cells.is_unique
+            and {*arrays} <= {*cells}
+        ):
             return sheet.iloc[pd.Index(cells).get_indexer(arrays)].reset_index(drop=True), []
     if len(sheet) != len(arrays):
         raise InputError(

@@ -1,5 +1,7 @@
 """The sentences of a fit's report."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
@@ -8,8 +10,12 @@ from sigssm.report.fit_results import Results
 from sigssm.ssm.model import Model
 from sigssm.ssm.modules import sample_noise
 
+if TYPE_CHECKING:
+    from sigssm import Comparison
+
 NOISY_SAMPLE = 2  # times the median sample's residuals
 
+_MODEL = "the linear Gaussian state space model of SiGN-SSM (Tamada et al., 2011), in sigssm"
 UNTESTED_EDGES = (
     "An edge from one gene to another says that the first gene's modules, at one time, predict the "
     "second gene's modules a step later. It does not say that one gene binds or regulates the "
@@ -83,8 +89,7 @@ def methods(model: Model, results: Results) -> list[str]:
     F = "free" if model.g is None else f"constrained to a mean diagonal of {model.g:g}"
     sentences = [
         f"Expression of {len(model.genes):,} genes in {len(results.data.times)} samples was "
-        "analysed with the linear Gaussian state space model of SiGN-SSM (Tamada et al., 2011), as "
-        f"implemented in sigssm {results.release}.",
+        f"analysed with {_MODEL} {results.release}.",
         *preparation(results),
         f"The model had k = {model.k} hidden states, with {paths} on a grid of step "
         f"{model.step:g} ({unit}). The transition matrix F was {F}"
@@ -115,3 +120,20 @@ def preparation(results: Results) -> list[str]:
     steps = (step for note in results.data.notes for step in note.rstrip(".").split(". "))
     done = [step[:1].lower() + step[1:] for step in steps if "--" not in step]
     return [f"Preparation: {'; '.join(done)}."] * bool(done)
+
+
+def comparison_methods(results: Results, comparison: "Comparison | None") -> list[str]:
+    sentences = [
+        f"Each of {len(results.conditions)} conditions was analysed with {_MODEL} "
+        f"{results.release}; their own reports give the settings.",
+        *preparation(results),
+    ]
+    if comparison is not None:
+        shuffles = comparison.pairs["shuffles"].max()
+        sentences.append(
+            f"The networks (the {results.edges:,} largest entries of Psi) were compared on common "
+            f"genes with k = {comparison.k}"
+            + f", against refits to up to {shuffles} shuffles of the labels" * bool(shuffles)
+            + "."
+        )
+    return sentences

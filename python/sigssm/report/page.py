@@ -9,6 +9,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Any
+from urllib.parse import quote
 
 import jinja2
 import numpy as np
@@ -41,6 +42,11 @@ class Page:
     def text(self, *sentences: str) -> None:
         """A paragraph."""
         self.blocks.append({"kind": "text", "text": " ".join(sentences)})
+
+    def link(self, label: str, file: str, *sentences: str) -> None:
+        """A paragraph that opens with a link to a file beside the page."""
+        link = {"label": label, "file": quote(file, safe="")}
+        self.blocks.append({"kind": "link", "text": " ".join(sentences)} | link)
 
     def warning(self, *sentences: str) -> None:
         """A paragraph that stands out, if there are any sentences."""
