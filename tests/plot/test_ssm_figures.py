@@ -44,7 +44,9 @@ def test_the_heat_map_is_psi_with_targets_in_rows(fitted):
     psi = model.D.T @ np.diag(model.strength) @ model.F @ model.D
     shown = drawn(plot.psi, model, 3).images[0].get_array()
     np.testing.assert_allclose(shown, psi[np.ix_(rows, rows)])
-    assert len(drawn(plot.psi_by_k, map(fitted[1].model, (1, 2, 3))).images) == 3
+    tiles = drawn(plot.psi_by_k, map(fitted[1].model, (1, 2, 3)))
+    assert [text.get_text() for text in tiles.texts] == ["k = 1", "k = 2", "k = 3"]
+    assert tiles.images[0].get_array().count() == 3 * 80**2
 
 
 def test_the_checks_show_the_choice_and_find_a_failed_sample(fitted):

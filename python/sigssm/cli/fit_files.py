@@ -14,7 +14,7 @@ from sigssm.ssm.signssm import write_signssm
 
 def write_findings(findings: Findings, output: Output) -> None:
     """Write every file but the reports, and say what was found."""
-    tables = {}
+    tables: dict[str, pd.DataFrame] = {}
     for stem, (model, results) in findings.fits.items():
         own = _tables(model, results)
         tables |= {f"{stem}.{name}.tsv": table for name, table in own.items()}

@@ -26,8 +26,8 @@ def combine(data: TimeCourse, how: str) -> TimeCourse:
         return noted(data, f"{note}; {len(genes):,} genes remain.", values=means, genes=genes)
     return noted(
         data,
-        f"Kept {count} spots of each of {len(genes):,} genes as replicates. They share an array, so "
-        "tests that count them as independent are optimistic.",
+        f"Kept {count} spots of each of {len(genes):,} genes as replicates. They share an array, "
+        "so tests that count them as independent are optimistic.",
         values=means.to_numpy().reshape(len(genes), -1),
         genes=genes,
         times=np.tile(data.times, count),

@@ -37,7 +37,7 @@ def read_two_color(
         `R_X` and `G_X`, with backgrounds `Rb_X` and `Gb_X` if they are to be subtracted. Repeated
         spots are named ID#2 and so on: see `prepare(spots=...)`.
     samples : a file or a DataFrame
-        A row an array, matched by name or else in order: what was in `Cy3` and in `Cy5`, the `time`,
+        A row an array, matched by name or else in order: what was in `Cy3` and `Cy5`, the `time`,
         and any `condition`, `replicate` and `batch`. Arrays of one replicate are averaged; without
         replicate labels, each array is averaged with one that has the dyes swapped.
     reference : str, optional
@@ -95,8 +95,8 @@ def _channel_columns(table: pd.DataFrame) -> dict[str, dict[str, str]]:
             arrays.setdefault(found["array"], {})[dye + "b" * bool(found["background"])] = name
     if not arrays or any(set(own) not in ({*"RG"}, {*"RG", "Rb", "Gb"}) for own in arrays.values()):
         raise InputError(
-            "Each array X needs the columns R_X and G_X, and may have both Rb_X and Gb_X. The table "
-            f"has {some_of(table.columns, 12)}."
+            "Each array X needs the columns R_X and G_X, and may have both Rb_X and Gb_X. The "
+            f"table has {some_of(table.columns, 12)}."
         )
     return arrays
 

@@ -1,7 +1,6 @@
 """Figures of how the modules drive each other: F, and Psi among their top genes."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,7 +12,7 @@ from sigssm.plot.canvas import DIVERGING, GREY, NEGATIVE, NEW_AXES, POSITIVE, fi
 from sigssm.ssm.model import Model
 
 MOST_NAMED = 32  # genes along a heat map's edge
-MOST_IN_SMALL_MAP = 80
+TILE = 80  # cells along a small heat map's edge
 BEND = 0.15  # of an arrow, so that opposite arrows part
 
 
@@ -21,7 +20,8 @@ BEND = 0.15  # of an arrow, so that opposite arrows part
 def psi(model: Model, top: int = 15, *, ax: Axes = NEW_AXES) -> Axes:
     """The heat map of Psi among the `top` genes of each sub-module."""
     block, genes, names, edges = _psi_block(model, top)
-    image = _heat_map(ax, block)
+    limit = _limit(block)
+    image = ax.imshow(block, DIVERGING, vmin=-limit, vmax=limit, interpolation="none")
     lines, ends = edges[1:-1] - 0.5, (-0.5, len(block) - 0.5)
     ax.hlines(lines, *ends, color="white", linewidth=0.6)
     ax.vlines(lines, *ends, color="white", linewidth=0.6)
@@ -41,19 +41,23 @@ def psi(model: Model, top: int = 15, *, ax: Axes = NEW_AXES) -> Axes:
 @figure
 def psi_by_k(models: Iterable[Model], top: int = 15, *, ax: Axes = NEW_AXES) -> Axes:
     """The heat maps of several models in rows of five, each on its own colour scale."""
+    models = list(models)
+    width, height = TILE + 8, TILE + 20
+    mosaic = np.full((-(-len(models) // 5) * height, min(len(models), 5) * width), np.nan)
     for place, model in enumerate(models):
-        x, y = 1.1 * (place % 5), 1.25 * (place // 5)
-        block = _psi_block(model, min(top, max(1, MOST_IN_SMALL_MAP // (2 * model.k))))[0]
-        _heat_map(ax, block, extent=(x, x + 1, y + 1, y))
-        ax.text(x, y - 0.04, f"k = {model.k}")
-    ax.set(xlim=(0, ax.dataLim.xmax), ylim=(ax.dataLim.ymax, -0.15), anchor="W")
+        x, y = width * (place % 5), height * (place // 5 + 1) - TILE
+        block = _psi_block(model, min(top, max(1, TILE // (2 * model.k))))[0]
+        cells = np.arange(TILE) * len(block) // TILE
+        mosaic[y : y + TILE, x : x + TILE] = block[np.ix_(cells, cells)] / _limit(block)
+        ax.text(x, y - 4, f"k = {model.k}")
+    ax.imshow(mosaic, DIVERGING, vmin=-1, vmax=1, interpolation="none")
     ax.set_axis_off()
     return ax
 
 
-def _heat_map(ax: Axes, block: Floats, **placing: Any) -> Any:
-    limit = np.quantile(np.abs(block), 0.99)  # a few large entries would leave the rest pale
-    return ax.imshow(block, DIVERGING, vmin=-limit, vmax=limit, interpolation="none", **placing)
+def _limit(block: Floats) -> float:
+    """The end of a colour scale. The largest entries would leave the rest pale."""
+    return float(np.quantile(np.abs(block), 0.99)) or 1
 
 
 def _psi_block(model: Model, top: int) -> tuple[Floats, list[str], list[str], Integers]:

@@ -131,7 +131,7 @@ def _models_tried(model: Model, results: Results) -> list[Model]:
     ks = results.tables["selection"]["k"].unique()[:15] if results.applied is None else []
     grid = model.grid
     step = model.step if grid.rounds else "index" if grid.size == len(grid.times) else "auto"
-    options = asdict(replace(model.options, restarts=1))
+    options = asdict(model.options) | {"restarts": 1, "tol": 0.1, "max_iter": 100}  # enough to draw
     refit = partial(sigssm.fit, results.data, g=model.g, step=step, pool=True)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return [model if k == model.k else refit(k, **options) for k in ks]

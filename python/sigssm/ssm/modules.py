@@ -12,7 +12,8 @@ from sigssm.ssm.parameters import Parameters
 from sigssm.ssm.states import States
 
 BATCH_SHARE = 1 / 3  # a module with more replicate variance than this may be a batch
-LEAST_CYCLE_TIMES = 6  # a sinusoid has four parameters
+LEAST_CYCLE_TIMES = 8  # twice a sinusoid's parameters
+LEAST_ALTERNATING_TIMES = 6
 CYCLE_SHARE = 0.6  # of the variance over time that a sinusoid must explain
 ALTERNATING = -0.5  # correlation between neighbouring times
 
@@ -101,10 +102,10 @@ def summary(model: Parameters, data: TimeCourse) -> pd.DataFrame:
     table = pd.DataFrame(index=model.module_names)
     table["variance"] = signal / (signal.sum() + noise)
     table["time"], table["replicate"] = by_time, np.maximum(by_both - by_time, 0).round(12)
-    table["period"] = _periods(distinct, course)
+    table["period"] = np.where(by_time > 0.5, _periods(distinct, course), np.inf)
     neighbours = (course[1:] * course[:-1]).sum(axis=0)
     alternates = (neighbours < ALTERNATING * np.square(course).sum(axis=0)) & (
-        len(distinct) >= LEAST_CYCLE_TIMES
+        len(distinct) >= LEAST_ALTERNATING_TIMES
     )
     table["warning"] = np.select(
         [table["replicate"] > BATCH_SHARE, alternates],
@@ -126,9 +127,9 @@ def _periods(times: Floats, course: Floats) -> Floats:
     if len(times) < LEAST_CYCLE_TIMES:
         return np.full(course.shape[1], np.inf)
     span = times[-1] - times[0]
-    cycles = np.geomspace(0.5, span / (2 * np.median(np.diff(times))), 200)
+    cycles = np.geomspace(0.5, (len(times) - 1) / 2, 200)
     phases = 2 * np.pi * np.outer(cycles, times - times[0]) / span
     waves = np.stack([np.ones_like(phases), np.cos(phases), np.sin(phases)], axis=-1)
     shares = np.array([_explained(course, wave) for wave in waves])
     best = cycles[shares.argmax(axis=0)]
-    return np.where((shares.max(axis=0) > CYCLE_SHARE) & (best > 0.8), span / best, np.inf)
+    return np.where((shares.max(axis=0) > CYCLE_SHARE) & (best > 0.9), span / best, np.inf)
