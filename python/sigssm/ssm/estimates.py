@@ -94,6 +94,13 @@ def expected_values(model: Parameters, states: Floats) -> Floats:
     return model.mean[:, None] + np.einsum("ik,kn->in", model.H, np.ascontiguousarray(states.T))
 
 
+def unbiased_noise(model: Parameters, observed: Floats, batches: int = 0) -> tuple[Floats, Floats]:
+    """r, allowing for the means and loadings fitted with it; and its degrees of freedom."""
+    weight = observed + PRIOR_DF * model.options.prior
+    df = np.maximum(weight - model.k - (batches or model.options.center), 1)
+    return model.r * weight / df, df
+
+
 def _bridge(between: str) -> bool:
     return one_of("between", between, ("linear", "bridge")) == "bridge"
 
@@ -135,9 +142,7 @@ def _estimate(
     if model.observed is not None and model.state_scatter is not None:
         # A gene's mean and loadings are a regression on the states, with that regression's error.
         center, observed = model.options.center, model.observed[:, None]
-        weight = observed + PRIOR_DF * model.options.prior
-        df = np.maximum(weight - model.k - center, 1)
-        noise = noise * weight / df
+        noise, df = (part[:, None] for part in unbiased_noise(model, model.observed))
         second = states.cov + np.einsum("nk,nl->nkl", states.mean, states.mean)
         leverage = center + np.einsum("nkl,kl->n", second, np.linalg.inv(model.state_scatter))
         variance += noise * leverage / observed

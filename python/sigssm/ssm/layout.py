@@ -48,6 +48,7 @@ class Problem:
     grid: Grid
     genes: pd.Index  # in the input's order
     rows: Integers  # each gene's row in the layout
+    columns: Integers  # the input's sample in each of the layout's columns
     observed: Integers  # each gene's number of values
     dropped: dict[str, str]
 
@@ -60,8 +61,8 @@ class Problem:
         return min(len(self.genes) - 1, self.samples - 2, 2 * self.samples // 3)
 
 
-def pose(data: TimeCourse, step: float | str, trajectory: str) -> Problem:
-    """Leave out the genes and samples that cannot be used, and lay out the rest."""
+def pose(data: TimeCourse, step: float | str | Grid, trajectory: str) -> Problem:
+    """Leave out the genes and samples that cannot be used, and lay out the rest on a grid."""
     present = ~np.isnan(data.values)
     if present.any():  # too few times would otherwise show as every gene being dropped
         make_grid(data.times[present.any(axis=0)], "index")
@@ -88,11 +89,12 @@ def pose(data: TimeCourse, step: float | str, trajectory: str) -> Problem:
     rows = rows[usable[rows]]
     values = data.values[rows]
     columns = np.flatnonzero(present.any(axis=0, where=usable[:, None]))
-    grid = make_grid(data.times[columns], step)
+    grid = step if isinstance(step, Grid) else make_grid(data.times[columns], step)
     steps = grid.steps_of(data.times[columns])
 
     rank = np.lexsort((bits.sum(axis=0)[columns], np.fmax.reduce(values, axis=0)[columns], steps))
     columns, steps = columns[rank], steps[rank]
     series = pd.factorize(series_of(data, trajectory)[columns])[0]
     layout = lay_out(values.take(columns, axis=1), series, steps, series.max() + 1)
-    return Problem(layout, grid, data.genes[usable], np.argsort(rows), observed[usable], dropped)
+    genes = data.genes[usable]
+    return Problem(layout, grid, genes, np.argsort(rows), columns, observed[usable], dropped)

@@ -12,6 +12,8 @@ from sigssm.errors import InputError
 from sigssm.ssm.layout import lay_out, series_of
 from sigssm.ssm.parameters import Parameters
 
+_OVERFLOW = "The model overflows on this data. Are their scales alike?"
+
 
 class Gaussians(NamedTuple):
     mean: Floats  # ... x k
@@ -40,7 +42,7 @@ class States:
         try:
             loglik, paths = core.apply(self._layout, model, precision)
         except FloatingPointError:
-            raise InputError("The model overflows on this data. Are their scales alike?") from None
+            raise InputError(_OVERFLOW) from None
         used = len(np.unique(self._layout.series_of))
         self.loglik = float(loglik + used * np.linalg.slogdet(precision)[1] / 2)
         self._smoothed, self._partial = Gaussians(*paths[:2]), Gaussians(*paths[2:])
@@ -87,23 +89,19 @@ class States:
         """Given the series' samples up to and on the step."""
         return self._filter(series, steps)[1]
 
+    def innovations(self) -> Floats:
+        """Series x steps x k: the expected v_t that leads to each step after the first, and 0
+        beyond a series' last sample."""
+        path = self._smoothed.mean
+        reached = np.logical_or.accumulate(self._sampled[:, :0:-1], axis=1)[:, ::-1, None]
+        return reached * (path[:, 1:] - np.einsum("kl,stl->stk", self.model.F, path[:, :-1]))
+
     def _filter(self, series: Integers, steps: Integers) -> tuple[Gaussians, Gaussians]:
-        F, k, count = self.model.F, self.model.k, self._layout.series
-        mean = np.tile(self.model.initial_mean, (count, 1))
-        cov = np.tile(self.model.initial_cov, (count, 1, 1))
-        predicted, filtered = (
-            Gaussians(np.empty((len(steps), k)), np.empty((len(steps), k, k))) for _ in range(2)
-        )
-        for step in range(steps.max() + 1):
-            here = steps == step
-            predicted.mean[here], predicted.cov[here] = mean[series[here]], cov[series[here]]
-            if step < self._layout.steps:
-                # The partial moments also hold the precision F'F of x_{t+1} = 0: take it out.
-                seen = self._sampled[:, step]
-                linked = np.reshape(self._sampled[seen, step + 1 :].any(axis=1), (-1, 1, 1))
-                x, S = (part[seen, step] for part in self._partial)
-                undo = np.linalg.inv(np.eye(k) - linked * (S @ (F.T @ F)))
-                mean[seen], cov[seen] = np.einsum("skl,sl->sk", undo, x), undo @ S
-            filtered.mean[here], filtered.cov[here] = mean[series[here]], cov[series[here]]
-            mean, cov = mean @ F.T, F @ cov @ F.T + np.eye(k)
-        return predicted, filtered
+        paths, size = (*self._smoothed, *self._partial), max(steps.max() + 1, self._layout.steps)
+        try:
+            moments = [
+                part[series, steps] for part in core.filter(self._layout, self.model, paths, size)
+            ]
+        except FloatingPointError:
+            raise InputError(_OVERFLOW) from None
+        return Gaussians(*moments[:2]), Gaussians(*moments[2:])

@@ -13,26 +13,31 @@
 int ssm_em_init(ssm_em *em, ssm_arena *arena, const ssm_data *data, int k,
                 const ssm_options *options, int threads, ssm_monitor *monitor)
 {
+    ssm_components components;
+    const int status = ssm_components_init(&components, arena, data, k, monitor);
+    return status != SSM_OK ? status
+                            : ssm_em_init_from(em, arena, data, k, options, &components, threads);
+}
+
+int ssm_em_init_from(ssm_em *em, ssm_arena *arena, const ssm_data *data, int k,
+                     const ssm_options *options, const ssm_components *components, int threads)
+{
     *em = (ssm_em){
         .data = *data,
         .options = *options,
         .k = k,
+        .components = *components,
         .prior_df = options->prior ? PRIOR_DF : 0,
         .shrinkage = options->prior ? 1.0 / data->samples : 0,
         .inverse = SSM_NEW(arena, double, (size_t)k *k),
         .basis = SSM_NEW(arena, double, (size_t)k *k),
         .work = SSM_NEW(arena, double, (size_t)3 * k * k),
     };
-    ssm_components *components = &em->components;
-    int status = ssm_components_init(components, arena, data, k, monitor);
-    if (status != SSM_OK) {
-        return status;
-    }
     for (int gene = 0; gene < data->genes; gene++) {
         components->mean[gene] = options->center ? components->mean[gene] : 0;
         em->log_scales += log(components->sd[gene]);
     }
-    status = ssm_panels_init(&em->panels, arena, data, components->mean, components->sd);
+    const int status = ssm_panels_init(&em->panels, arena, data, components->mean, components->sd);
     if (status != SSM_OK) {
         return status;
     }

@@ -40,6 +40,10 @@ typedef struct {
 int ssm_em_init(ssm_em *em, ssm_arena *arena, const ssm_data *data, int k,
                 const ssm_options *options, int threads, ssm_monitor *monitor);
 
+/* The same, given the components, whose arrays must outlive it too. */
+int ssm_em_init_from(ssm_em *em, ssm_arena *arena, const ssm_data *data, int k,
+                     const ssm_options *options, const ssm_components *components, int threads);
+
 /* Sets the start from the principal components or, given a stream, at random. `g` is the mean of
  * F's diagonal, or NaN where F is free. To start elsewhere, load em->points[0]. */
 void ssm_em_start(ssm_em *em, double g, ssm_random *stream);

@@ -52,6 +52,9 @@ static int run_fit(const void *untyped, int64_t index, ssm_worker *worker)
     ssm_em *em = &((prepared *)worker->state)->em;
     ssm_random stream = ssm_random_stream(fits->seed, "restart", job->restart);
     ssm_em_start(em, job->g, job->restart > 0 ? &stream : NULL);
+    if (fits->start != NULL) {
+        ssm_point_load(em->points, &em->panels, job->k, fits->start);
+    }
     status = ssm_em_run(em, job->g, worker->monitor, &result->summary,
                         detail == NULL ? NULL : detail->history);
     if (status != SSM_OK) {

@@ -31,6 +31,7 @@ typedef struct {
     const ssm_fit_job *jobs; /* neighbours with one k and fold share their preparation */
     ssm_fit_result *results;
     const ssm_fit_detail *detail; /* may be NULL */
+    const ssm_parameters *start;  /* if not NULL, every job starts here */
 } ssm_fits;
 
 int ssm_fits_run(const ssm_fits *fits, int threads, ssm_monitor *monitor);

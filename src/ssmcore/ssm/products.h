@@ -14,6 +14,8 @@ enum {
     CROSS_WIDTH = LANES == 8 ? 6 : 3,
 };
 
+#define EACH_VECTOR(v) for (int v = 0; v < ROW; v++)
+
 /* Calls tile(width, ...) with a constant width. */
 #define WITH_WIDTH(width, tile, ...)                                                               \
     (width == 1   ? tile(1, __VA_ARGS__)                                                           \
@@ -56,7 +58,7 @@ SPECIALISED void combine_tile(int width, int rows, const vec *in, const double *
 }
 
 /* For one panel, out[j] = sum over n of weights[n][j] in[n], with weights rows x k. */
-static void combine_rows(int rows, const vec *in, const double *weights, int k, vec *out)
+static inline void combine_rows(int rows, const vec *in, const double *weights, int k, vec *out)
 {
     for (int j = 0, width; j < k; j += width) {
         width = tile_width(k - j, COMBINE_WIDTH);
@@ -95,7 +97,7 @@ SPECIALISED void cross_tile(int width, int panels, panel_run a, panel_run b, int
 }
 
 /* out[j][n] += the sum over genes of b[j] a[n], for k rows of b and a multiple of 4 rows of a. */
-static void cross_rows(int panels, int rows, panel_run a, int k, panel_run b, double *out)
+static inline void cross_rows(int panels, int rows, panel_run a, int k, panel_run b, double *out)
 {
     for (int n = 0; n < rows; n += 4) {
         for (int j = 0, width; j < k; j += width) {

@@ -5,8 +5,6 @@
 
 #include "ssm/products.h"
 
-#define EACH_VECTOR(v) for (int v = 0; v < ROW; v++)
-
 typedef struct {
     const ssm_panels *data;
     const ssm_sweep *sweep;

@@ -1,0 +1,146 @@
+"""How well a model predicts other data, gene by gene (Yamaguchi et al. 2008)."""
+
+from concurrent.futures import Executor
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from sigssm import jobs
+from sigssm.arrays import Integers
+from sigssm.data.timecourse import TimeCourse
+from sigssm.errors import InputError, random_seed, some_of
+from sigssm.ssm.estimates import expected_values, unbiased_noise
+from sigssm.ssm.layout import Layout, lay_out, series_of
+from sigssm.ssm.model import Model
+from sigssm.ssm.resampling import (
+    Predictions,
+    design_of,
+    level_batches,
+    matched,
+    resample_count,
+    source_of,
+    succeeded,
+)
+from sigssm.ssm.states import States
+from sigssm.statistics import q_values
+
+RESAMPLES = 100  # they give only a mean and a spread
+# A fit's F is less persistent than the true one, so its draws vary too little. This factor, set by
+# simulation (bench/differential.py), makes up for it.
+WIDER = 1.3
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class PredictionTest:
+    """A model's errors in predicting each sample of some data from its series' earlier ones.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row a gene: `misfit`, its squared errors over those typical of unchanged data;
+        `p_prediction`; and `q_prediction`.
+    errors : DataFrame
+        Genes x times: measured less predicted, averaged over the replicates. NaN without a value.
+    notes : sentences
+    """
+
+    table: pd.DataFrame
+    errors: pd.DataFrame
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        found = (self.table["q_prediction"] < 0.05).sum()
+        return f"PredictionTest({found:,} of {len(self.table):,} genes at q < 0.05)"
+
+
+def prediction_test(
+    model: Model,
+    data: TimeCourse,
+    *,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> PredictionTest:
+    """Test whether each gene's prediction errors are larger than the model's own error explains.
+
+    It needs only the model, which records the design that it was fitted to. Each resample draws
+    that experiment and this one from the model, refits the first and predicts the second.
+
+    Examples
+    --------
+    >>> import sigssm
+    >>> data, _ = sigssm.simulate(genes=100, k=2, replicates=6, seed=1)
+    >>> old = data.replicates < "4"
+    >>> prediction_test(sigssm.fit(data.take(samples=old), k=2), data.take(samples=~old))
+    PredictionTest(0 of 100 genes at q < 0.05)
+    """
+    resamples, seed = resample_count(resamples), random_seed(seed)
+    data, notes = _on_grid(model, matched(model, data))
+    data = level_batches(model, data)
+    series, steps = series_of(data, model.options.trajectory), model.grid.steps_of(data.times)
+    mean, cov = States(model, data).predicted(series, steps)
+    errors = data.values - expected_values(model, mean)
+    spread = [np.einsum("ik,ik->i", np.einsum("ik,kl->il", model.H, P), model.H) for P in cov]
+    misfit = np.nansum(errors**2 / (np.stack(spread, 1) + model.r[:, None]), axis=1)
+
+    # Draws go in an order that does not depend on the input's.
+    rows, columns = np.argsort(model.r, kind="stable"), np.lexsort((data.replicates, steps))
+    series = pd.factorize(series[columns])[0]
+    case = lay_out(data.values[rows][:, columns], series, steps[columns], series.max() + 1)
+    control = _fitted_layout(model, rows)
+    observed = np.isfinite(control.values).sum(axis=1)[np.argsort(rows)]
+    noise, df = unbiased_noise(model, observed.astype(float))
+    batch = Predictions(
+        source_of(model, rows, noise, design_of(control), seed),
+        design_of(case, None if data.batches is None else data.batches[columns]),
+        resamples,
+    )
+    draws = succeeded(jobs.run(batch, label="Resampling", threads=threads, executor=executor))
+    logs = np.log(np.maximum(draws, np.finfo(draws.dtype).tiny))
+    centre, sd = np.empty((2, len(rows)))
+    centre[rows], sd[rows] = logs.mean(axis=0, dtype=float), logs.std(axis=0, dtype=float, ddof=1)
+
+    tested = (misfit > 0) & (sd > 0)
+    excess = np.log(misfit, out=centre.copy(), where=tested) - centre
+    p = np.ones(len(rows))
+    p[tested] = special.stdtr(df[tested], -excess[tested] / (WIDER * sd[tested]))
+    if not tested.all():
+        notes.append(f"p_prediction is 1 for lack of values for {some_of(model.genes[~tested])}.")
+    table = {"misfit": np.exp(excess), "p_prediction": p, "q_prediction": q_values(p)}
+    by_time = pd.DataFrame(errors.T, pd.Index(data.times, name="time"), model.genes)
+    return PredictionTest(
+        pd.DataFrame(table, model.genes), by_time.groupby(level=0).mean().T, tuple(notes)
+    )
+
+
+def _on_grid(model: Model, data: TimeCourse) -> tuple[TimeCourse, list[str]]:
+    """The samples that hold a value at a time that the model can reach, and a note of the rest."""
+    times, reached = np.unique(data.times[np.isfinite(data.values).any(axis=0)]), []
+    for time in times:
+        with suppress(InputError):
+            model.grid.steps_of(np.array([time]))
+            reached.append(time)
+    if not reached:
+        model.grid.steps_of(times)  # raises, with the reason
+    missed = some_of(f"{time:g}" for time in np.setdiff1d(times, reached))
+    notes = [f"The model's steps miss time {missed}, which p_prediction leaves out."] * bool(missed)
+    held = np.isin(data.times, reached) & np.isfinite(data.values).any(axis=0)
+    return data.take(samples=held), notes
+
+
+def _fitted_layout(model: Model, rows: Integers) -> Layout:
+    """A design like the model's own: as many values of each gene, in series over its times. If
+    the model does not say how many, the fewest series that could have given it."""
+    times = len(model.grid.steps)
+    least = times * -(-max(model.k + 2, (3 * model.k + 1) // 2) // times)
+    observed = np.full(len(rows), least) if model.observed is None else model.observed[rows]
+    samples = int(observed.max())
+    series, time = np.divmod(np.arange(samples), times)
+    series *= model.options.trajectory == "replicate"
+    turn = (np.arange(samples) + np.arange(len(rows))[:, None]) % samples
+    values = np.where(turn < observed[:, None], 0.0, np.nan)
+    return lay_out(values, series, model.grid.steps[time], series.max() + 1)

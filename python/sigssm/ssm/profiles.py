@@ -1,0 +1,117 @@
+"""F-tests between two conditions that allow for the variation between series."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from sigssm.arrays import Floats
+from sigssm.data.linear import Regression, indicators, regress, with_batches
+from sigssm.data.timecourse import TimeCourse
+from sigssm.statistics import moderated_variances
+
+MOST_TERMS = 4  # of a smooth difference between profiles: a cubic
+MOST_ROWS = 2000  # are plenty to estimate the samples' correlation
+CAUTION = 4  # see _sphericity; set by simulation (bench/differential.py)
+
+
+class Profiles(NamedTuple):
+    """`p` is NaN for a row that has too few values."""
+
+    p: Floats
+    change: Floats  # the case less the control, where that is largest
+    time: Floats  # of that change
+    smooth: bool  # whether the difference was taken to be smooth, for lack of replicates
+
+
+def compare_profiles(values: Floats, design: TimeCourse, moderated: bool = True) -> Profiles:
+    """Test condition and condition x time in each row. The first condition is the control."""
+    is_case = design.conditions != design.conditions[0]
+    times, time_of = np.unique(design.times, return_inverse=True)
+    sides = [np.unique(time_of[side]) for side in (~is_case, is_case)]
+    common, fewest = np.intersect1d(sides[0], sides[1]), min(map(len, sides))
+    paired = 2 * len(common) > fewest
+    smooth = not paired or len(time_of) - sum(map(len, sides)) < max(len(common) / 2, 2)
+    # Polynomials in the times' ranks suit the usual spacing, dense where the response is quick.
+    terms = min(max(fewest // 2, 1), MOST_TERMS)
+    curves: Any = np.polynomial.legendre.legvander(np.linspace(-1, 1, len(times)), terms - 1)
+    basis = curves if smooth else np.eye(len(times))[:, common]
+    null = with_batches(indicators(time_of) if paired else curves[time_of], design.batches)
+    tested = basis[time_of] * is_case[:, None]
+    small, large = regress(values, null), regress(values, np.hstack([null, tested]))
+    p = _p_values(small, large, large, _sphericity(values, large, design), moderated)
+
+    # The tested terms' coefficients, from what the null leaves of them (Frisch and Waugh).
+    left = tested.T - regress(tested.T, null).fitted
+    left[np.abs(left) < 1e-9] = 0
+    contrasts = np.einsum("tc,nc->tn", basis, np.linalg.pinv(left, rtol=1e-8))
+    change = np.einsum("in,tn->it", large.fitted, contrasts)
+    if paired:
+        for side in (~is_case, is_case):
+            seen = np.isfinite(values[:, side]).astype(np.float32)
+            change *= seen @ np.eye(len(times), dtype=np.float32)[time_of[side]] > 0
+    peak = np.abs(change).argmax(axis=1)
+    return Profiles(p, change[np.arange(len(peak)), peak], times[peak], smooth)
+
+
+def compare_loadings(data: TimeCourse, states: Floats) -> Floats:
+    """Test one regression of each gene on (1, states) against one for each condition.
+
+    The gain must stand out both from the residuals and from that of a regression for each series.
+    """
+    terms = np.column_stack([np.ones(len(states)), states])
+
+    def one_for_each(groups: Floats) -> Regression:
+        design = np.einsum("ng,nk->ngk", groups, terms).reshape(len(terms), -1)
+        return regress(data.values, with_batches(design, data.batches))
+
+    joint = one_for_each(terms[:, :1])
+    by_condition = one_for_each(indicators(data.conditions))
+    by_series = one_for_each(indicators(data.conditions, data.replicates))
+    between = by_condition._replace(
+        rss=np.maximum(by_condition.rss - by_series.rss, 0), df=by_condition.df - by_series.df
+    )
+    sphericity = _sphericity(data.values, by_condition, data)
+    return np.fmax(
+        *(_p_values(joint, by_condition, error, sphericity) for error in (by_condition, between))
+    )
+
+
+def _p_values(
+    small: Regression,
+    large: Regression,
+    error: Regression,
+    sphericity: float,
+    moderated: bool = True,
+) -> Floats:
+    variance, df = error.rss / np.maximum(error.df, 1), error.df.astype(float)
+    if moderated:
+        variance, df = moderated_variances(variance, df)
+    tested, gain = small.df - large.df, np.maximum(small.rss - large.rss, 0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic = np.where(gain > 0, gain / tested / variance, 0)
+    p = special.fdtrc(np.maximum(tested * sphericity, 1), df * sphericity, statistic)
+    return np.where((tested > 0) & (df > 0), p, np.nan)
+
+
+def _sphericity(values: Floats, fit: Regression, design: TimeCourse) -> float:
+    """Box's (1954) epsilon: the share of the degrees of freedom that is left when a series'
+    residuals are correlated over time. The rows are scaled alike, and share one estimate.
+
+    Rows that move together make that estimate uncertain, and are all flagged at once when it errs.
+    So it is lowered as their correlation exceeds that of independent rows.
+    """
+    rows = np.argsort(fit.rss)[np.count_nonzero(fit.rss == 0) :]
+    rows = rows[:: 1 + len(rows) // MOST_ROWS]
+    if len(rows) == 0:
+        return 1
+    scaled = np.nan_to_num(values[rows] - fit.fitted[rows]).T / np.sqrt(fit.rss[rows] * len(rows))
+    products = np.einsum("si,ti->st", *[np.ascontiguousarray(scaled)] * 2)  # its trace is 1
+    together = np.square(products).sum() - 1 / fit.df[rows].mean() - 1 / len(rows)
+
+    times, time_of = np.unique(design.times, return_inverse=True)
+    covariance = np.zeros((len(times), len(times)))
+    for own in design.samples.groupby(["condition", "replicate"]).indices.values():
+        covariance[np.ix_(time_of[own], time_of[own])] += products[np.ix_(own, own)]
+    varying = np.count_nonzero(covariance.diagonal() > 1e-12)
+    return 1 / (varying * np.square(covariance).sum() * (1 + CAUTION * max(together, 0)))

@@ -1,0 +1,261 @@
+"""`differential`: the genes and modules that are regulated differently in two conditions."""
+
+import warnings
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sigssm.arrays import Floats
+from sigssm.data.batches import batch_effects
+from sigssm.data.timecourse import TimeCourse
+from sigssm.errors import ConvergenceWarning, InputError, some_of
+from sigssm.ssm.fitting import fit
+from sigssm.ssm.model import Model
+from sigssm.ssm.prediction import RESAMPLES, prediction_test
+from sigssm.ssm.profiles import compare_loadings, compare_profiles
+from sigssm.ssm.resampling import REFIT_TOL, matched
+from sigssm.ssm.states import States
+from sigssm.statistics import q_values
+
+FDR = 0.05  # of the counts in summaries
+QUESTIONS = {
+    "q": "have a different profile",
+    "q_prediction": "are badly predicted by the control's model",
+    "q_rewired": "are tied differently to the modules",
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Regulation:
+    """Two conditions compared, gene by gene and module by module.
+
+    Attributes
+    ----------
+    table : DataFrame
+        What `sigssm.differential` returns.
+    modules : DataFrame
+        A row a module of the model: its activity's largest `change`, the `time` of that, and the
+        `p` and `q` of a difference between its trajectories.
+    activity : DataFrame
+        A row a module and sample: the design, and `activity`.
+    errors : DataFrame
+        Genes x times: the case's values less the model's one-step predictions, averaged over the
+        replicates. NaN without a value.
+    data : TimeCourse
+        The control's samples and then the case's.
+    notes : sentences
+    """
+
+    table: pd.DataFrame
+    modules: pd.DataFrame
+    activity: pd.DataFrame
+    errors: pd.DataFrame
+    data: TimeCourse
+    notes: tuple[str, ...]
+
+    def ranked(self) -> pd.DataFrame:
+        """The table, with the clearest differences first."""
+        return self.table.sort_values(["p", "p_rewired"], kind="stable")
+
+    def summary(self) -> list[str]:
+        """The findings and the notes, as sentences."""
+        control, case = self.data.condition_names
+        counts = [f"{(self.table[q] < FDR).sum():,} {finding}" for q, finding in QUESTIONS.items()]
+        moved = self.modules.index[self.modules["q"] < FDR]
+        return [
+            f"{case} against {control}: at q < {FDR:g}, of {len(self.table):,} genes "
+            f"{counts[0]}, {counts[1]}, and {counts[2]}.",
+            f"Modules with a different trajectory: {some_of(moved, 20) or 'none'}.",
+            *self.notes,
+        ]
+
+    def __repr__(self) -> str:
+        return "\n".join(self.summary())
+
+
+def differential(
+    model: Model,
+    control: TimeCourse,
+    case: TimeCourse,
+    *,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> pd.DataFrame:
+    """Test each gene for a difference between two conditions, given the control's model.
+
+    Both must have all the model's genes. Batches and variation between series are allowed for.
+    `compare_regulation` gives this table along with the modules' tests and the errors by time.
+
+    Returns
+    -------
+    DataFrame
+        A row a gene of the model, and then the genes that it dropped but that vary in the case.
+        A p-value is 1 where its test cannot be made; `attrs["notes"]` says why.
+
+        - `p`, `q`: does its profile differ? `change` is the largest difference of the case from
+          the control (a log fold change, for logged values), and `time` is when.
+        - `p_prediction`, `q_prediction`: does the model predict it worse than it should?
+          `misfit` is its squared errors over those typical of unchanged data.
+        - `p_rewired`, `q_rewired`: has its tie to the modules changed?
+
+    Examples
+    --------
+    >>> import sigssm
+    >>> data, _ = sigssm.simulate(genes=100, k=2, replicates=6, seed=1)
+    >>> treated = data.replicates > "3"
+    >>> values = data.values.copy()
+    >>> values[7, treated] *= -1
+    >>> data = data.replace(values=values)
+    >>> control, case = data.take(samples=~treated), data.take(samples=treated)
+    >>> table = differential(sigssm.fit(control, k=2), control, case)
+    >>> table.index[table["q_rewired"] < 0.01].tolist()
+    ['gene8']
+    """
+    return compare_regulation(
+        model, control, case, resamples=resamples, seed=seed, threads=threads, executor=executor
+    ).table
+
+
+def compare_regulation(
+    model: Model,
+    control: TimeCourse,
+    case: TimeCourse,
+    *,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    threads: int | None = None,
+    executor: Executor | None = None,
+) -> Regulation:
+    """`differential`, with the tests of the modules' trajectories and the errors by time."""
+    data, notes = _join(model, control, case)
+    is_case = data.conditions != data.conditions[0]
+    prediction = prediction_test(
+        model,
+        data.take(samples=is_case),
+        resamples=resamples,
+        seed=seed,
+        threads=threads,
+        executor=executor,
+    )
+    states, activity = _joint_states(model, data, threads)
+    genes = compare_profiles(data.values, data)
+    modules = compare_profiles(activity.T, data, moderated=False)
+    p_rewired = compare_loadings(data, states)
+
+    if genes.smooth:
+        notes.append(
+            "With too few replicates at common times, p tests a smooth difference against the "
+            "scatter around it, and cannot tell a condition from a single culture's drift."
+        )
+    for name, p in {"p": genes.p, "p_rewired": p_rewired}.items():
+        if np.isnan(p).any():
+            notes.append(f"{name} is 1 for lack of values for {some_of(data.genes[np.isnan(p)])}.")
+    predicted = prediction.table.reindex(data.genes, fill_value=1.0)
+    table = pd.DataFrame(
+        _tested(genes.p)
+        | {"change": genes.change, "time": genes.time}
+        | {name: predicted[name] for name in ("p_prediction", "q_prediction", "misfit")}
+        | _tested(p_rewired, "_rewired"),
+        data.genes,
+    )
+    table.attrs["notes"] = all_notes = (*notes, *prediction.notes)
+    by_module = {"change": modules.change, "time": modules.time} | _tested(modules.p)
+    samples = model.module_names.to_frame(index=False).merge(data.samples, how="cross")
+    return Regulation(
+        table,
+        pd.DataFrame(by_module, model.module_names),
+        samples.assign(activity=activity.T.ravel()),
+        prediction.errors,
+        data,
+        all_notes,
+    )
+
+
+def _tested(p: Floats, suffix: str = "") -> dict[str, Floats]:
+    both = {f"p{suffix}": p, f"q{suffix}": q_values(p)}
+    return {name: np.nan_to_num(values, nan=1) for name, values in both.items()}
+
+
+def _join(model: Model, control: TimeCourse, case: TimeCourse) -> tuple[TimeCourse, list[str]]:
+    """The samples of both that hold a value, and notes on their genes and batches."""
+    parts, notes = {"control": control, "case": case}, []
+    for role, part in parts.items():
+        matched(model, part, role)
+        if len(part.condition_names) > 1:
+            raise InputError(
+                f"The {role} has several conditions ({some_of(part.condition_names)}). "
+                "Choose one with data.subset(condition=...)."
+            )
+    # A gene that is silent in the control and induced in the case is not to be missed.
+    others = pd.Index(list(model.dropped), dtype=object)
+    others = others[others.isin(control.genes) & others.isin(case.genes)]
+    rows = case.values[case.rows_of(others)]
+    others = others[np.fmax.reduce(rows, axis=1) > np.fmin.reduce(rows, axis=1)]
+    if len(others):
+        notes.append(f"p_prediction is 1 for the genes that the model dropped: {some_of(others)}.")
+    genes = model.genes.append(others)
+    unused = control.genes.union(case.genes).difference(genes).difference(list(model.dropped))
+    if len(unused):
+        notes.append(f"Not in the model, and so not tested: {some_of(unused)}.")
+
+    names = [part.conditions[0] for part in parts.values()]
+    names = list(parts) if names[0] == names[1] else names
+    samples = pd.concat(
+        part.samples.assign(condition=name)
+        for name, part in zip(names, (control, case), strict=True)
+    )
+    batches = samples["batch"].fillna("") if "batch" in samples else pd.Series([""])
+    data = control.replace(
+        values=np.hstack([part.values[part.rows_of(genes)] for part in parts.values()]),
+        times=samples["time"],
+        replicates=samples["replicate"],
+        conditions=samples["condition"],
+        genes=genes,
+        batches=batches if batches.nunique() > 1 else None,
+        notes=dict.fromkeys(control.notes + case.notes),
+    )
+    if (
+        data.batches is not None
+        and (samples.groupby(data.batches)["condition"].nunique() == 1).all()
+    ):
+        notes.append(
+            "No batch holds both conditions, so a constant shift between them counts as a batch "
+            "effect, and only the profiles' shapes are compared."
+        )
+    return data.take(samples=np.isfinite(data.values).any(axis=0)), notes
+
+
+def _joint_states(model: Model, data: TimeCourse, threads: int | None) -> tuple[Floats, Floats]:
+    """The states of one fit to both conditions: as they are, and as the model's modules.
+
+    The control's model would fit the control's own noise, and so make the case look different.
+    """
+    if data.batches is not None:  # a batch must not take a module's place
+        data = data.replace(values=data.values - batch_effects(data)[0])
+    with warnings.catch_warnings():  # the states settle long before F does
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        joint = fit(
+            data,
+            model.k,
+            g=0.8,
+            restarts=1,
+            step="index",
+            trajectory=model.options.trajectory,
+            pool=True,
+            tol=REFIT_TOL,
+            threads=threads,
+        )
+    smoother = States(joint, data)
+    states = smoother.smoothed(smoother.series, data.times).mean
+    kept = model.genes.isin(joint.genes)
+    rows, weights = (
+        joint.genes.get_indexer(model.genes[kept]),
+        (model.D / np.sqrt(model.r))[:, kept],
+    )
+    offset = np.einsum("ki,i->k", weights, joint.mean[rows] - model.mean[kept])
+    basis = np.einsum("ki,il->kl", weights, joint.H[rows])
+    return states, offset + np.einsum("nl,kl->nk", states, basis)
