@@ -12,7 +12,8 @@ cdef extern from "direct/targets.h" nogil:
         SSM_OWN_LAGS
 
     ctypedef struct ssm_targets:
-        int samples, covariates, inputs, regulators, views, kinds, decays, shares
+        int samples, covariates, inputs, regulators, views, kinds
+        int grid[3]
         const void *starts
         const double *values
         const double *covariate
@@ -23,8 +24,9 @@ cdef extern from "direct/targets.h" nogil:
         const int *kind
         const double *edge_odds
         const double *step
+        const double *linger
         const double *share
-        const double *noise_prior
+        const double *setting_prior
         int least_rounds, most_rounds
         double tolerance
         uint64_t seed, stage
@@ -41,11 +43,11 @@ def sample(batch, targets, int threads, monitor):
     """An ssm_target_row for each of the numbered targets."""
     cdef ssm_targets c = ssm_targets(
         len(batch.starts), len(batch.covariates), len(batch.inputs), batch.edge_odds.shape[1],
-        batch.views, batch.kinds, len(batch.steps), len(batch.shares),
+        batch.views, batch.kinds, [len(batch.steps), len(batch.lingers), len(batch.shares)],
         address(batch.starts, bool), doubles(batch.values), doubles(batch.covariates),
         doubles(batch.inputs), doubles(batch.precision), doubles(batch.odds), doubles(batch.slope),
         <int *> address(batch.kind, np.intc), doubles(batch.edge_odds), doubles(batch.steps),
-        doubles(batch.shares), doubles(batch.noise_prior),
+        doubles(batch.lingers), doubles(batch.shares), doubles(batch.setting_prior),
         batch.rounds[0], batch.rounds[1], batch.tolerance, batch.seed, batch.stage,
     )
     cdef int64_t count = len(targets)

@@ -11,8 +11,12 @@ from sigssm import jobs
 from sigssm.arrays import Floats, Integers, frozen
 
 OWN_LAGS: int = core.OWN_LAGS
-DECAYS = np.array([0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.88, 0.94, 0.98])
-NOISE_SHARES = np.array([0, 0.15, 0.3, 0.45, 0.6, 0.72, 0.82, 0.9, 0.96])
+
+# The grids of each target's settings, all for a gap of one step.
+DECAYS = np.array([0, 0.15, 0.3, 0.45, 0.6, 0.72, 0.82, 0.9, 0.97])
+LINGERS = np.array([0, 0.4, 0.7, 0.9])
+NOISE_SHARES = np.array([0, 0.2, 0.4, 0.6, 0.75, 0.87, 0.95])
+GRIDS = (DECAYS, LINGERS, NOISE_SHARES)
 
 
 class Posterior(NamedTuple):
@@ -22,7 +26,7 @@ class Posterior(NamedTuple):
     weight: Floats
     acting: Floats
     square: Floats
-    noise: Floats
+    setting: Floats
     level: Floats
     disagreement: Floats
 
@@ -43,8 +47,9 @@ class Targets:
     views: int
     edge_odds: Floats
     steps: Floats
+    lingers: Floats
     shares: Floats
-    noise_prior: Floats
+    setting_prior: Floats
     rounds: tuple[int, int]
     tolerance: float
     seed: int
@@ -59,8 +64,13 @@ class Targets:
 
     def unpack(self, rows: Floats) -> Posterior:
         widths = [self.edge_odds.shape[1]] * 2 + [self.kinds] * 2
-        widths += [len(self.noise_prior), len(self.starts)]
+        widths += [len(self.setting_prior), len(self.starts)]
         return Posterior(*np.split(rows, np.cumsum(widths), axis=1))
+
+
+def by_grid(points: Floats) -> list[Floats]:
+    """Splits values for the grids, which lie end to end along the last axis."""
+    return np.split(points, np.cumsum([len(grid) for grid in GRIDS[:-1]]), axis=-1)
 
 
 def steps_over(gaps: Floats) -> Floats:
@@ -69,4 +79,4 @@ def steps_over(gaps: Floats) -> Floats:
     decay = DECAYS[:, None]
     keep = decay**gaps
     gain, spread = (1 - keep) / (1 - decay), (1 - keep**2) / (1 - decay**2)
-    return np.stack([keep, gain.clip(1e-9), spread.clip(1e-9)], axis=1)
+    return np.stack([keep, gain.clip(1e-9), np.sqrt(spread.clip(1e-9))], axis=1)

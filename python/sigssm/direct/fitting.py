@@ -12,7 +12,7 @@ from sigssm import jobs
 from sigssm.data.scales import check_scale
 from sigssm.data.timecourse import TimeCourse
 from sigssm.direct import choices
-from sigssm.direct.batch import DECAYS, NOISE_SHARES, Posterior
+from sigssm.direct.batch import DECAYS, NOISE_SHARES, Posterior, by_grid
 from sigssm.direct.learning import SHIFT, Learner
 from sigssm.direct.result import DISAGREEMENT, DirectNetwork
 from sigssm.direct.series import lay_out
@@ -112,7 +112,7 @@ def _network(learner: Learner, posterior: Posterior, least: float) -> DirectNetw
         "weight": posterior.weight[target, column] * series.unit[target] / series.unit[source],
         "probability": probability[target, column],
     }
-    decays, shares = np.split(posterior.noise, [len(DECAYS)], axis=1)
+    decays, _, shares = by_grid(posterior.setting)
     targets = {
         "regulators": probability.sum(axis=1),
         "shifts": posterior.acting[:, learner.family >= SHIFT].sum(axis=1),
@@ -140,6 +140,6 @@ def _agreement(network: DirectNetwork) -> str:
         return f"The two chains agree on every edge's probability, to within {DISAGREEMENT}."
     return (
         f"The two chains differ by over {DISAGREEMENT} on an edge into {len(network.unsettled):,} "
-        f"of the {len(network.genes):,} genes: {some_of(network.unsettled)}. Those probabilities are "
-        "rough; --effort 4 (effort=4) runs the chains longer."
+        f"of the {len(network.genes):,} genes: {some_of(network.unsettled)}. Those probabilities "
+        "are rough; --effort 4 (effort=4) runs the chains longer."
     )

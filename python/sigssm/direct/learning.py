@@ -16,8 +16,10 @@ OWN, EDGE, SHIFT, SHARED_SHIFT = range(4)  # the families of inputs
 FIRST_VARIANCE = np.array([0.1, 0.25, 4.0, 4.0])  # of an effect, in units of the noise
 LEAST_VARIANCE = np.array([0.05, 0.05, 1.0, 1.0])
 FIRST_COUNT = np.array([0.2, 1, 0.5, 0.2])  # inputs that act on a target
+FIRST_SETTINGS = [np.full(len(grid), 1 / len(grid)) for grid in batch.GRIDS]
 BELIEF = 3  # the first values count as so many targets
 HASTE = 2  # EM's steps are slow where the evidence is weak, so they are lengthened
+TREND = 2
 RARE = 0.02
 
 
@@ -46,9 +48,7 @@ class Learner:
         # A view's rate is its share of the edges; any other is the chance that one input acts.
         self.first_rate = FIRST_COUNT[self.family] / self._by_family(self.members).clip(1)
         self.rate, self.variance = self.first_rate, FIRST_VARIANCE
-        self.noise_prior = np.concatenate(
-            [np.full(len(grid), 1 / len(grid)) for grid in (batch.DECAYS, batch.NOISE_SHARES)]
-        )
+        self.setting_priors = FIRST_SETTINGS
         known = pd.DataFrame(series.values[regulators].T).groupby(series.series).ffill()
         self.levels = known.fillna(0).to_numpy().T
 
@@ -96,8 +96,9 @@ class Learner:
             views=len(views),
             edge_odds=frozen(self.edges.odds),
             steps=batch.steps_over(series.gaps),
+            lingers=batch.LINGERS[:, None] ** series.gaps * ~series.starts,
             shares=batch.NOISE_SHARES,
-            noise_prior=self.noise_prior,
+            setting_prior=np.concatenate(self.setting_priors),
             rounds=rounds,
             tolerance=tolerance,
             seed=seed,
@@ -123,13 +124,8 @@ class Learner:
         rate = hastened * total / self._by_family(hastened * self.members).clip(1e-300)
         self.rate = np.where(self.family == EDGE, rate, rate.clip(1e-12, 0.7))
 
-        cut = [len(batch.DECAYS)]
-        priors, counts = np.split(self.noise_prior, cut), np.split(posterior.noise.sum(axis=0), cut)
-        parts = []
-        for prior, count in zip(priors, counts, strict=True):
-            new = _hastened(prior, count + 1e-9)
-            parts.append((genes * new / new.sum() + BELIEF / len(new)) / (genes + BELIEF))
-        self.noise_prior = np.concatenate(parts)
+        visits = batch.by_grid(posterior.setting.sum(axis=0))
+        self.setting_priors = list(map(_learn_grid, FIRST_SETTINGS, self.setting_priors, visits))
 
     def findings(self) -> list[str]:
         """What was learnt that a reader should know."""
@@ -143,6 +139,15 @@ class Learner:
                 f"{self.edges.boost:.0f} times the odds of others, as the data suggest."
             )
         return notes
+
+
+def _learn_grid(first: Floats, old: Floats, visits: Floats) -> Floats:
+    """An EM step, which is lengthened only in its trend along the grid: the rest is noisy."""
+    new = (visits + BELIEF * first / 2) / (visits.sum() + BELIEF / 2)
+    place = np.arange(len(old)) - np.sum(new * np.arange(len(old)))
+    trend = -np.sum(old * place) / np.sum(old * place**2)
+    new = new * np.exp(TREND * trend * place)
+    return np.asarray(new / new.sum())
 
 
 def _hastened(old: Floats, new: Floats) -> Floats:

@@ -8,13 +8,13 @@
 
 enum { TARGET, CONSTANT, FIRST_COVARIATE }; /* the columns before the inputs */
 enum { CHAINS = 2, MOST_INPUTS = 24, KEPT_ROWS = 64 };
-enum { WARM_UP_ROUNDS = 2, WARM_UP_SWEEPS = 2, SWEEPS = 6, NOISE_MOVES = 4 };
+enum { WARM_UP_ROUNDS = 2, WARM_UP_SWEEPS = 2, SWEEPS = 6, SETTING_MOVES = 16 };
 
 #define COVARIATE_PRECISION 1e-3
 #define PRIOR_SQUARES 0.1 /* of s, with one degree of freedom; the values are in units near s */
 
 typedef struct {
-    int decay, share;
+    int setting[SSM_SETTINGS];
     int *column;               /* slots */
     vec *probability, *effect; /* vectors: sums over sweeps, of the chances and of chance x beta */
 } chain;
@@ -77,7 +77,9 @@ static sampler *new_sampler(const ssm_targets *batch, ssm_arena *arena)
         .end_of_views = first + SSM_OWN_LAGS + batch->views * batch->regulators,
         .all = {tiles, all},
         .used = {used_tiles, all + tiles},
-        .kalman = {.left = SSM_NEW(arena, double, n), .weight = SSM_NEW(arena, double, n)},
+        .kalman = {.left = SSM_NEW(arena, double, n),
+                   .pull = SSM_NEW(arena, double, n),
+                   .weight = SSM_NEW(arena, double, n)},
         .fit = {.slots = slots, .vectors = vectors, .column = SSM_NEW(arena, int, slots)},
         .rows = SSM_NEW(arena, vec, (size_t)KEPT_ROWS * vectors),
         .scratch = SSM_NEW(arena, vec, vectors + used_tiles * TILE_VECTORS),
@@ -161,7 +163,7 @@ static void set_target(sampler *s, int64_t target)
         }
         set_input(&s->all, s->first_input + lag, s->buffer);
     }
-    filter_set(&s->kalman, batch, s->y, 0, batch->share[0]);
+    filter_set(&s->kalman, batch, s->y, (int[SSM_SETTINGS]){0});
     int transitions = 0;
     for (int t = 0; t < n; t++) {
         transitions += s->kalman.weight[t] > 0;
@@ -177,10 +179,10 @@ static void set_target(sampler *s, int64_t target)
 }
 
 /* Sets the filter, and with it the columns of the target and the covariates. */
-static void set_noise(sampler *s, columns *where, int decay, int share)
+static void set_filter(sampler *s, columns *where, const int *setting)
 {
     const ssm_targets *batch = s->batch;
-    filter_set(&s->kalman, batch, s->y, decay, batch->share[share]);
+    filter_set(&s->kalman, batch, s->y, setting);
     set_path(where, TARGET, &s->kalman, s->path);
     for (int c = 0; c < batch->covariates; c++) {
         set_path(where, FIRST_COVARIATE + c, &s->kalman,
@@ -188,10 +190,10 @@ static void set_noise(sampler *s, columns *where, int decay, int share)
     }
 }
 
-/* The log posterior of a decay and a share, given the `count` columns in `used`. */
-static double noise_posterior(sampler *s, int count, int decay, int share)
+/* The log posterior of the settings, given the `count` columns in `used`. */
+static double log_posterior(sampler *s, int count, const int *setting)
 {
-    set_noise(s, &s->used, decay, share);
+    set_filter(s, &s->used, setting);
     innovate(&s->used, &s->kalman, NULL);
     /* In reverse order, so that the last Cholesky pivot is the target's sum of squares. */
     for (int i = 0; i < count; i++) {
@@ -205,16 +207,18 @@ static double noise_posterior(sampler *s, int count, int decay, int share)
     if (!ssm_cholesky(count, s->small_gram)) {
         return -INFINITY;
     }
-    const double *prior = s->batch->noise_prior;
-    double sum = log(prior[decay] * prior[s->batch->decays + share]);
+    double sum = 0;
+    for (int i = 0; i < SSM_SETTINGS; i++) {
+        sum += log(s->batch->setting_prior[ssm_grid_start(s->batch, i) + setting[i]]);
+    }
     for (int i = 0; i < count; i++) {
         sum -= (i == count - 1 ? s->freedom : 1) * log(s->small_gram[i * count + i]);
     }
     return sum - s->kalman.log_determinant / 2;
 }
 
-/* Metropolis steps for the decay and the share. */
-static void move_noise(sampler *s, chain *c)
+/* Metropolis steps for the settings. Unless it is NULL, `visits` gains 1 for each grid. */
+static void move_settings(sampler *s, chain *c, int moves, double *visits)
 {
     int count = 1;
     for (int slot = 0; slot < s->fit.slots; slot++) {
@@ -229,15 +233,22 @@ static void move_noise(sampler *s, chain *c)
             s->order[count++] = column;
         }
     }
-    double present = noise_posterior(s, count, c->decay, c->share);
-    for (int move = 0; move < NOISE_MOVES; move++) {
-        const int decay = c->decay + ssm_random_below(&s->stream, 5) - 2;
-        const int share = c->share + ssm_random_below(&s->stream, 5) - 2;
-        if (decay >= 0 && decay < s->batch->decays && share >= 0 && share < s->batch->shares) {
-            const double proposed = noise_posterior(s, count, decay, share);
-            if (log(ssm_random_uniform(&s->stream)) < proposed - present) {
-                present = proposed, c->decay = decay, c->share = share;
-            }
+    double present = log_posterior(s, count, c->setting);
+    for (int move = 0; move < moves; move++) {
+        int setting[SSM_SETTINGS];
+        bool inside = true;
+        for (int i = 0; i < SSM_SETTINGS; i++) {
+            const int size = s->batch->grid[i], reach = 1 + size / 6;
+            setting[i] = c->setting[i] + ssm_random_below(&s->stream, 2 * reach + 1) - reach;
+            inside &= setting[i] >= 0 && setting[i] < size;
+        }
+        const double proposed = inside ? log_posterior(s, count, setting) : -INFINITY;
+        if (log(ssm_random_uniform(&s->stream)) < proposed - present) {
+            present = proposed;
+            memcpy(c->setting, setting, sizeof setting);
+        }
+        for (int i = 0; visits != NULL && i < SSM_SETTINGS; i++) {
+            visits[ssm_grid_start(s->batch, i) + c->setting[i]] += 1.0 / moves;
         }
     }
 }
@@ -260,7 +271,7 @@ static vec *gram_row(sampler *s, int column)
 static void resume(sampler *s, const chain *c)
 {
     regression *fit = &s->fit;
-    set_noise(s, &s->all, c->decay, c->share);
+    set_filter(s, &s->all, c->setting);
     innovate(&s->all, &s->kalman, fit->pivot);
     subtract(fit->vectors, -1, s->precision, fit->pivot);
     cross(&s->all, &s->kalman, TARGET, s->buffer, fit->residual);
@@ -341,8 +352,6 @@ static void add_state(sampler *s, const chain *c, ssm_target_row row)
 {
     const regression *fit = &s->fit;
     const double variance = entries(fit->residual)[0] / s->freedom;
-    row.noise[c->decay]++;
-    row.noise[s->batch->decays + c->share]++;
     for (int t = 0; t < s->batch->samples; t++) {
         row.level[t] +=
             s->path[t] - s->kalman.left[t] * *cell(s->all.tile, s->all.tile->innovation, 0, t);
@@ -371,19 +380,25 @@ static void run_round(sampler *s, chain *c, int sweeps)
     suspend(s, c);
 }
 
-/* The chains start with no input, far apart in their decay. */
+/* A chain starts with no input, and with settings drawn from their prior. */
 static void warm_up(sampler *s, chain *c)
 {
     const ssm_targets *batch = s->batch;
-    c->decay = (c == s->chains ? 1 : 3) * batch->decays / 4;
-    c->share = batch->shares / 2;
+    for (int i = 0; i < SSM_SETTINGS; i++) {
+        const double *prior = batch->setting_prior + ssm_grid_start(batch, i);
+        double rest = ssm_random_uniform(&s->stream);
+        for (c->setting[i] = 0; c->setting[i] + 1 < batch->grid[i]; c->setting[i]++) {
+            if ((rest -= prior[c->setting[i]]) < 0) {
+                break;
+            }
+        }
+    }
     for (int slot = 0; slot < s->fit.slots; slot++) {
         c->column[slot] = 1 + slot < s->first_input ? 1 + slot : EMPTY;
     }
     for (int round = 0; round < WARM_UP_ROUNDS; round++) {
         run_round(s, c, WARM_UP_SWEEPS);
-        move_noise(s, c);
-        move_noise(s, c);
+        move_settings(s, c, SETTING_MOVES, NULL);
     }
     memset(c->probability, 0, sizeof(vec) * s->fit.vectors);
     memset(c->effect, 0, sizeof(vec) * s->fit.vectors);
@@ -442,7 +457,7 @@ int SSM_VARIANT(ssm_sample_target)(const ssm_targets *batch, int64_t target, ssm
         for (chain *c = s->chains; c < s->chains + CHAINS; c++) {
             run_round(s, c, SWEEPS);
             add_state(s, c, row);
-            move_noise(s, c);
+            move_settings(s, c, SETTING_MOVES, row.setting);
         }
         *row.disagreement = disagreement(s, ++rounds);
     } while (rounds < batch->least_rounds ||

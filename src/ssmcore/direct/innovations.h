@@ -11,11 +11,14 @@
 
 enum { TILE = 32, TILE_VECTORS = TILE / LANES };
 
-/* A column's innovation is e_t = keep_t left_{t-1} e_{t-1} + gain_t input_t. */
+/* A column's innovation e, and the error p in its predicted disturbance, follow
+ *
+ *   p_t = linger_t (p_{t-1} - pull_{t-1} e_{t-1})
+ *   e_t = keep_t left_{t-1} e_{t-1} + spread_t p_t + gain_t input_t */
 typedef struct {
-    const double *keep, *gain;
-    double *left;   /* 1 - the Kalman gain */
-    double *weight; /* 1 / the innovation's variance; 0 where the sample does not count */
+    const double *keep, *gain, *spread, *linger;
+    double *left, *pull; /* 1 - the level's Kalman gain, and the disturbance's gain */
+    double *weight;      /* 1 / the innovation's variance; 0 where the sample does not count */
     double log_determinant;
 } filter;
 
@@ -31,30 +34,42 @@ typedef struct {
 } columns;
 
 /* Each series is conditioned on its first value. */
-static inline void filter_set(filter *f, const ssm_targets *batch, const double *y, int decay,
-                              double share)
+static inline void filter_set(filter *f, const ssm_targets *batch, const double *y,
+                              const int setting[SSM_SETTINGS])
 {
     const int n = batch->samples;
-    f->keep = batch->step + (size_t)3 * decay * n;
+    const double share = batch->share[setting[SSM_SHARE]];
+    f->keep = batch->step + (size_t)3 * setting[SSM_DECAY] * n;
     f->gain = f->keep + n;
+    f->spread = f->gain + n;
+    f->linger = batch->linger + (size_t)setting[SSM_LINGER] * n;
     f->log_determinant = 0;
-    const double *spread = f->gain + n;
-    double variance = 0, product = 1;
+    double xx = 0, xd = 0, dd = 0, product = 1; /* the errors' covariance */
     bool started = false;
     for (int t = 0; t < n; t++) {
         started &= !batch->starts[t];
-        variance = f->keep[t] * f->keep[t] * variance + (1 - share) * spread[t];
-        if (!started || isnan(y[t])) {
-            f->weight[t] = 0;
-            f->left[t] = started;
-            variance = started ? variance : share;
-            started |= !isnan(y[t]);
+        f->left[t] = started;
+        f->pull[t] = f->weight[t] = 0;
+        if (!started) {
+            xx = share, xd = 0, dd = 1 - share;
+            started = !isnan(y[t]);
             continue;
         }
-        f->weight[t] = 1 / (variance + share);
+        const double keep = f->keep[t], spread = f->spread[t], linger = f->linger[t];
+        const double carried = keep * linger * xd;
+        dd = linger * linger * dd + (1 - linger * linger) * (1 - share);
+        xd = carried + spread * dd;
+        xx = keep * keep * xx + spread * (carried + xd);
+        if (isnan(y[t])) {
+            continue;
+        }
+        f->weight[t] = 1 / (xx + share);
         f->left[t] = share * f->weight[t];
-        product *= variance + share;
-        variance *= f->left[t];
+        f->pull[t] = xd * f->weight[t];
+        product *= xx + share;
+        dd -= f->pull[t] * xd;
+        xd *= f->left[t];
+        xx *= f->left[t];
         if (product < 1e-100 || product > 1e100) {
             f->log_determinant += log(product);
             product = 1;
@@ -98,12 +113,16 @@ static inline void innovate(columns *all, const filter *f, vec *squares)
     for (int i = 0; i < all->tiles; i++) {
         const tile *own = &all->tile[i];
         const vec *input = own->input;
-        vec *out = own->innovation, e[TILE_VECTORS] = {0}, sum[TILE_VECTORS] = {0};
+        vec *out = own->innovation;
+        vec e[TILE_VECTORS] = {0}, p[TILE_VECTORS] = {0}, sum[TILE_VECTORS] = {0};
         for (int t = own->begin; t < own->end; t++, input += TILE_VECTORS, out += TILE_VECTORS) {
-            const double carry = t > 0 ? f->keep[t] * f->left[t - 1] : 0;
+            const int before = t - (t > 0);
+            const double linger = f->linger[t], pull = linger * f->pull[before];
+            const double keep = f->keep[t] * f->left[before], spread = f->spread[t];
             const double gain = f->gain[t], weight = f->weight[t];
             for (int v = 0; v < TILE_VECTORS; v++) {
-                out[v] = e[v] = carry * e[v] + gain * input[v];
+                p[v] = linger * p[v] - pull * e[v];
+                out[v] = e[v] = gain * input[v] + keep * e[v] + spread * p[v];
                 sum[v] += weight * e[v] * e[v];
             }
         }

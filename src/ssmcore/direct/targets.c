@@ -14,8 +14,8 @@ static int run_target(const void *untyped, int64_t job, ssm_worker *worker)
     row.weight = row.probability + batch->regulators;
     row.count = row.weight + batch->regulators;
     row.square = row.count + batch->kinds;
-    row.noise = row.square + batch->kinds;
-    row.level = row.noise + batch->decays + batch->shares;
+    row.setting = row.square + batch->kinds;
+    row.level = row.setting + ssm_grid_start(batch, SSM_SETTINGS);
     row.disagreement = row.level + batch->samples;
     return SSM_DISPATCH(ssm_sample_target)(batch, asked->targets[job], row, worker);
 }

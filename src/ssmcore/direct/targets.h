@@ -1,10 +1,11 @@
 /* The batch of targets: for each, which inputs drive its hidden level x?
  *
- *   x_t = keep_t x_{t-1} + gain_t (b + sum_f beta_f input_ft) + N(0, s^2 (1 - share) spread_t)
+ *   x_t = keep_t x_{t-1} + gain_t (b + sum_f beta_f input_ft) + spread_t d_t
  *   y_t = x_t + covariates_t gamma + N(0, s^2 share)
  *
- * Each beta_f is zero, or N(0, s^2 / precision_f). x, b, beta, gamma and s are integrated out; the
- * set of inputs, the decay and the share of measurement noise are sampled. */
+ * The disturbance d stands for all unseen causes: it has variance s^2 (1 - share), and correlation
+ * linger_t with d_{t-1}. Each beta_f is zero, or N(0, s^2 / precision_f). x, d, b, beta, gamma and
+ * s are integrated out. The set of inputs is sampled, and so are three settings, each on a grid. */
 #ifndef SSM_TARGETS_H
 #define SSM_TARGETS_H
 
@@ -12,23 +13,26 @@
 #include "base/jobs.h"
 
 enum { SSM_OWN_LAGS = 2 };
+enum { SSM_DECAY, SSM_LINGER, SSM_SHARE, SSM_SETTINGS };
 
 /* Samples are in order of series and time. The inputs are, in order: SSM_OWN_LAGS places for the
  * target's own past; each view of every regulator; any others. */
 typedef struct {
-    int samples, covariates, inputs, regulators, views, kinds, decays, shares;
-    const bool *starts;        /* samples: whether a series starts here */
-    const double *values;      /* targets x samples, NaN where missing */
-    const double *covariate;   /* covariates x samples */
-    const double *input;       /* inputs x samples: over the gap that ends at the sample */
-    const double *precision;   /* inputs */
-    const double *odds;        /* inputs: the prior odds of acting */
-    const double *slope;       /* inputs: turns a view's beta into the edge's weight */
-    const int *kind;           /* inputs: the tally to which it adds */
-    const double *edge_odds;   /* targets x regulators: multiplies the odds of each view */
-    const double *step;        /* decays x 3 x samples: keep, gain and spread */
-    const double *share;       /* shares */
-    const double *noise_prior; /* decays + shares: the probability of each */
+    int samples, covariates, inputs, regulators, views, kinds;
+    int grid[SSM_SETTINGS];      /* the size of each */
+    const bool *starts;          /* samples: whether a series starts here */
+    const double *values;        /* targets x samples, NaN where missing */
+    const double *covariate;     /* covariates x samples */
+    const double *input;         /* inputs x samples: over the gap that ends at the sample */
+    const double *precision;     /* inputs */
+    const double *odds;          /* inputs: the prior odds of acting */
+    const double *slope;         /* inputs: turns a view's beta into the edge's weight */
+    const int *kind;             /* inputs: the tally to which it adds */
+    const double *edge_odds;     /* targets x regulators: multiplies the odds of each view */
+    const double *step;          /* decay's grid x 3 x samples: keep, gain and spread */
+    const double *linger;        /* its grid x samples: zero where a series starts */
+    const double *share;         /* its grid */
+    const double *setting_prior; /* the grids, end to end: the probability of each point */
     int least_rounds, most_rounds;
     double tolerance; /* the chains run on until no edge's probabilities differ by more */
     uint64_t seed, stage;
@@ -38,15 +42,21 @@ typedef struct {
 typedef struct {
     double *probability, *weight; /* regulators */
     double *count, *square;       /* kinds: inputs that act, and their sum of (beta / s)^2 */
-    double *noise;                /* decays + shares: the probability of each */
+    double *setting;              /* the grids, end to end: the probability of each point */
     double *level;                /* samples: y less its measurement noise, given no later sample */
     double *disagreement;         /* one: the chains' largest difference in a probability */
 } ssm_target_row;
 
+/* Where a setting's grid starts, with the grids end to end. */
+static inline int ssm_grid_start(const ssm_targets *batch, int setting)
+{
+    return setting == 0 ? 0 : ssm_grid_start(batch, setting - 1) + batch->grid[setting - 1];
+}
+
 static inline int ssm_target_width(const ssm_targets *batch)
 {
-    return 2 * (batch->regulators + batch->kinds) + batch->decays + batch->shares + batch->samples +
-           1;
+    const int points = ssm_grid_start(batch, SSM_SETTINGS);
+    return 2 * (batch->regulators + batch->kinds) + points + batch->samples + 1;
 }
 
 /* Adds to a row of zeros. */
