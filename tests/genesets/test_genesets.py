@@ -34,10 +34,10 @@ def test_reading(tmp_path, name, text):
 def test_unusable_sets_are_refused(tmp_path):
     wide = pd.DataFrame({"symbol": ["A"], "process": ["heat"]}, ["g1"])
     assert genesets.read(wide, GENES, "process") == {"heat": ["g1"]}
-    (tmp_path / "a.gmt").write_text("heat,na,g1,g2\n")
+    (tmp_path / "a.gmt").write_text("g1\theat\ng2\theat\n")
     for sets, message in [
         (wide, "symbol, process"),
-        (tmp_path / "a.gmt", "line 1"),
+        (tmp_path / "a.gmt", "a.gmt: No line"),
         (tmp_path / "absent.gmt", "absent.gmt"),
         ({"heat": ["TP53"]}, "TP53.*g0, g1"),
         ({}, "no genes"),

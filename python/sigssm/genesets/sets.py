@@ -1,14 +1,14 @@
 """Reading gene sets, and matching them to the genes of an analysis."""
 
-import gzip
+import csv
 from collections.abc import Iterable, Mapping
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from sigssm.data.containers import naming, open_grids
 from sigssm.data.tables import TableSource
 from sigssm.errors import InputError, one_of, some_of
 from sigssm.files import PathLike
@@ -45,21 +45,16 @@ def read(
 
 
 def _read_gmt(path: PathLike) -> dict[str, list[str]]:
-    opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
+    # Not as a table: a few long sets would pad all the others.
     sets: dict[str, list[str]] = {}
-    try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            for number, line in enumerate(file, 1):
-                name, *fields = line.rstrip("\r\n").split("\t")
-                if fields and name:
-                    sets.setdefault(name.strip(), []).extend(filter(None, fields[1:]))
-                elif line.strip() and not line.startswith("#"):
-                    raise ValueError(
-                        f"line {number} is not a set's name, description and genes, "
-                        "with tabs between them."
-                    )
-    except (OSError, ValueError, EOFError) as error:
-        raise InputError(f"{path}: {error}") from None
+    with naming(path):
+        grid = next(iter(open_grids(path).values()))
+        for line in grid.lines:
+            name, *fields = next(csv.reader([line], delimiter=grid.separator))
+            if not name.startswith("#") and (members := list(filter(None, fields[1:]))):
+                sets.setdefault(name.strip(), []).extend(members)
+        if not sets:
+            raise InputError("No line has a set's name, its description and then its genes.")
     return sets
 
 

@@ -45,7 +45,7 @@ class Network:
              type  x  y  z   xy   yz   xz
     0  coherent 2  a  b  c -3.0  1.0 -2.0
     >>> network.filter("weight < 0").subnetwork("b", distance=1)
-    Network(1 edges among 2 of 4 genes)
+    Network(1 edge among 2 of 4 genes)
     """
 
     edges: pd.DataFrame
@@ -134,14 +134,17 @@ class Network:
 
     def filter(self, *rules: str, top: int | None = None, threshold: float | None = None) -> Self:
         """The `top` strongest edges that reach `threshold` in size and meet every rule, such as
-        "q < 0.01", "weight > 0", "|weight| >= 0.02" or "source == HSP12"."""
-        sizes = np.abs(self.weights)
-        keep = sizes >= (0 if threshold is None else number("threshold", threshold))
+        "q < 0.01", "weight > 0", "|weight| >= 0.02" or "source == HSP12".
+
+        Edges that have a `probability` rank by it.
+        """
+        keep = np.abs(self.weights) >= (0 if threshold is None else number("threshold", threshold))
         for rule in rules:
             keep &= filters.passes(self.edges, rule)
         if top is not None:
-            rows = np.flatnonzero(keep)
-            keep[rows[np.argsort(-sizes[rows], kind="stable")[whole_number("top", top, 1) :]]] = 0
+            strength = np.abs(self.edges.get("probability", self.weights))
+            ranked = np.argsort(-np.asarray(strength), kind="stable")
+            keep[ranked[keep[ranked]][whole_number("top", top, 1) :]] = False
         return self._keeping(keep)
 
     def subnetwork(
@@ -184,6 +187,11 @@ class Network:
         """Write as the name's ending says: .tsv, .sif, .graphml, or Cytoscape's .cyjs or .json."""
         export.write(self.degrees(), self.edges, path)
 
+    def extent(self) -> str:
+        """The numbers of edges and genes, in words."""
+        edges = f"{len(self):,} edge{'s' * (len(self) != 1)}"
+        return f"{edges} among {len(np.unique(self.ends)):,} of {len(self.genes):,} genes"
+
     def _keeping(self, rows: Any, notes: Iterable[str] = ()) -> Self:
         edges = self.edges[rows].reset_index(drop=True)
         return replace(self, edges=edges, notes=(*self.notes, *notes))
@@ -192,5 +200,4 @@ class Network:
         return len(self.edges)
 
     def __repr__(self) -> str:
-        size = f"{len(self):,} edges among {len(np.unique(self.ends)):,} of {len(self.genes):,}"
-        return "\n".join([f"{type(self).__name__}({size} genes)", *self.notes])
+        return "\n".join([f"{type(self).__name__}({self.extent()})", *self.notes])

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from sigssm.errors import InputError
 from sigssm.plot import canvas, network
-from sigssm.plot.canvas import COLORS, GREY, NEW_AXES
+from sigssm.plot.canvas import COLORS, GREY, NEW_AXES, shortened
 
 if TYPE_CHECKING:
     from sigssm import Comparison
@@ -27,7 +27,7 @@ def edges(
     own = table["condition"] == first
     x = table["weight"].where(own, table["versus_weight"])
     y = table["versus_weight"].where(own, table["weight"])
-    names = [network.shortened(name, 20) for name in (first, second)]
+    names = [shortened(name, 20) for name in (first, second)]
     for label, rows, color in [
         ("top in one", ~table["shared"] & ~table["specific"], "#bbbbbb"),
         ("shared", table["shared"] & own, COLORS[2]),
@@ -62,5 +62,5 @@ def motifs(comparison: "Comparison", *, ax: Axes = NEW_AXES) -> Axes:
     ]
     network.name_rows(ax, table.index)
     ax.set_xlabel("feed-forward loops")
-    ax.legend(bars, [network.shortened(name, 20) for name in table], loc="lower right")
+    ax.legend(bars, [shortened(name, 20) for name in table], loc="lower right")
     return ax

@@ -13,14 +13,13 @@ from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 from sigssm.arrays import Floats, Integers
 from sigssm.errors import one_of, whole_number
 from sigssm.plot import canvas
-from sigssm.plot.canvas import COLORS, GREY, NEGATIVE, NEW_AXES, POSITIVE
+from sigssm.plot.canvas import COLORS, GREY, NEGATIVE, NEW_AXES, POSITIVE, shortened
 from sigssm.plot.placement import place_labels, place_nodes
 
 if TYPE_CHECKING:
     from sigssm import Network
 
-GRAPH_SIZE = (7.6, 5.4)  # inches
-MOST_DRAWN = 500  # edges
+DRAWN, MOST_DRAWN = 150, 500  # edges
 LABEL_SIZE = 7
 MARKED = (COLORS[2], COLORS[7], COLORS[3], COLORS[5], COLORS[4])  # not the edges' two colours
 HUB, PLAIN = "#444444", "#e4e4e4"
@@ -29,7 +28,7 @@ HUB, PLAIN = "#444444", "#e4e4e4"
 @canvas.figure
 def graph(
     network: "Network",
-    top: int = 150,
+    top: int = DRAWN,
     *,
     hubs: int = 8,
     labels: int = 40,
@@ -245,11 +244,6 @@ def mixtures(table: pd.DataFrame, *, ax: Axes = NEW_AXES) -> Axes:
     ax.set(xlabel="clusters", ylabel="BIC (lower is better)")
     ax.legend()
     return ax
-
-
-def shortened(text: object, most: int) -> str:
-    line = " ".join(str(text).split())
-    return line if len(line) <= most else line[: most - 1] + "…"
 
 
 def name_rows(ax: Axes, names: Iterable[object], most: int = 24) -> None:

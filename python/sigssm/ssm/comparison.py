@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import combinations
 from typing import Any
@@ -243,13 +243,8 @@ def _alike(
     models: dict[str, Model], parts: dict[str, TimeCourse], k: int | str, fit_here: Any
 ) -> dict[str, Model]:
     """The models on the parts' genes, with one k and one g."""
-
-    def step_of(model: Model) -> float | str:
-        grid = model.grid
-        return grid.step if grid.rounds else "index" if grid.size == len(grid.times) else "auto"
-
     if k == "auto":
-        limits = (pose(parts[n], step_of(m), "shared").largest_k for n, m in models.items())
+        limits = (pose(parts[n], m.settings["step"], "shared").largest_k for n, m in models.items())
         k = max(min(max(model.k for model in models.values()), *limits), 1)
     k = whole_number("k, if not 'auto',", k, 1)
     gs = {model.g for model in models.values()}
@@ -257,8 +252,7 @@ def _alike(
     alike = dict(models)
     for name, model in models.items():
         if (model.k, model.g) != (k, g) or not model.genes.equals(parts[name].genes):
-            settings = asdict(model.options) | {"g": g, "step": step_of(model)}
-            alike[name] = fit_here(parts[name], k, **settings)
+            alike[name] = fit_here(parts[name], k, **model.settings | {"g": g})
     return alike
 
 

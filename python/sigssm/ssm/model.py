@@ -1,6 +1,6 @@
 """The Model type: what users do with a fit."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -80,6 +80,13 @@ class Model(Parameters):
         """How many restarts reached the best objective."""
         objectives = self.restart_table["objective"]
         return int((objectives > objectives.max() - SAME_OPTIMUM).sum())
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keywords with which `fit` gives a model like this one, for any k."""
+        grid = self.grid
+        step = grid.step if grid.rounds else "index" if grid.size == len(grid.times) else "auto"
+        return asdict(self.options) | {"g": self.g, "step": step}
 
     def score(self, data: TimeCourse) -> float:
         """The log-likelihood of data that has the model's genes, matched by name."""

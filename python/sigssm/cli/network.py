@@ -1,0 +1,123 @@
+"""`sigssm network`."""
+
+from typing import Any
+
+import click
+
+from sigssm.cli import options
+from sigssm.cli.direct import direct_options
+from sigssm.cli.preparation import preparation_options
+from sigssm.cli.reporting import report_options
+from sigssm.cli.running import job_options
+from sigssm.cli.source import reading_options
+
+FORMATS = ("sif", "graphml", "cyjs")
+
+
+@click.command("network")
+@click.argument("file", type=options.existing_file)
+@click.argument("data", type=options.existing_file, required=False)
+@options.prefix
+@click.option(
+    "--top",
+    type=click.IntRange(1, 10**7),
+    help="Keep this many of the strongest edges.  [default: 1000 of a model's]",
+)
+@click.option("--threshold", type=click.FloatRange(0), help="Keep the edges of at least this size.")
+@click.option("--self-edges/--no-self-edges", default=True, help="Keep a gene's edge to itself.")
+@click.option(
+    "--filter",
+    "rules",
+    multiple=True,
+    metavar="RULE",
+    help="Of those, keep the edges that meet a rule such as 'q<0.01' or 'weight>0'; repeatable.",
+)
+@click.option(
+    "--around",
+    multiple=True,
+    metavar="GENE|SET|FILE",
+    help="Of those, keep the edges around a gene, one of --gene-sets, or a list; repeatable.",
+)
+@click.option(
+    "--distance",
+    type=click.IntRange(0),
+    default=1,
+    help="How many edges --around reaches; 0 keeps only the edges among its genes.",
+)
+@click.option(
+    "--direction",
+    type=click.Choice(["both", "downstream", "upstream"]),
+    default="both",
+    help="Which way --around follows the edges.",
+)
+@click.option(
+    "--annotations",
+    type=options.existing_file,
+    help="A table that describes genes, or a list to highlight, for the figure and exports.",
+)
+@click.option("--label-by", metavar="COLUMN", help="The annotation that names genes in the figure.")
+@click.option("--color-by", metavar="COLUMN", help="The annotation that colours them.")
+@click.option(
+    "--gene-sets",
+    type=options.existing_file,
+    help="Pathways or other sets to count genes by: a GMT file, or genes and their sets.",
+)
+@click.option("--set-column", metavar="NAME", help="The column of --gene-sets that has the sets.")
+@click.option(
+    "--change",
+    type=click.FloatRange(0, min_open=True),
+    default=1.0,
+    help="How far a gene must move to count as up or down in a set; 1 is two-fold in log2.",
+)
+@click.option(
+    "--baseline",
+    type=click.Choice(["first", "zero"]),
+    default="first",
+    help="What it moves from: the first time, or zero for log ratios.",
+)
+@click.option(
+    "--randomizations",
+    type=click.IntRange(0, 10**6),
+    default=999,
+    help="Rewired networks to compare the feed-forward loops with.",
+)
+@click.option("--clusters", is_flag=True, help="Cross-check k by clustering the genes' profiles.")
+@click.option(
+    "--format",
+    "formats",
+    type=click.Choice([*FORMATS, "tsv"], case_sensitive=False),
+    multiple=True,
+    default=FORMATS,
+    help="What to export besides the TSV; repeatable.",
+)
+@direct_options
+@reading_options
+@preparation_options
+@report_options
+@options.seed
+@job_options
+def command(prefix: str, **settings: Any) -> None:
+    """Test, narrow, describe and export a gene network.
+
+    \b
+    sigssm network MODEL.npz -o PREFIX         a model's strongest edges, untested
+    sigssm network MODEL.npz DATA -o PREFIX    those that pass the edge test
+    sigssm network DATA --direct -o PREFIX     which gene regulates which
+
+    The results are PREFIX.network.*:
+
+    \b
+    edges.tsv, sif, graphml, cyjs   the network, also for Cytoscape and others
+    nodes.tsv                       degrees and annotations, the hubs first
+    autoregulation.tsv              the edges from a gene to itself
+    motifs.tsv, loops.tsv           feed-forward loops, counted and listed
+    density.tsv                     edge density against threshold
+    enrichment.tsv, breakdown.tsv   with --gene-sets, for modules and hubs
+    up_and_down.tsv                 with --gene-sets, by set and time
+    mixtures.tsv, clusters.tsv      with --clusters
+    report.html, log
+    """
+    from sigssm.cli.network_run import Run
+    from sigssm.cli.output import Output
+
+    Run(Output(prefix), **settings).carry_out()

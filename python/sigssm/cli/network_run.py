@@ -1,0 +1,191 @@
+"""What `sigssm network` does with its options."""
+
+import os
+import zipfile
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+import sigssm
+from sigssm import Model, Network, TimeCourse, genesets, jobs
+from sigssm.cli.direct import Direct
+from sigssm.cli.output import Output
+from sigssm.cli.preparation import Preparation
+from sigssm.cli.reporting import Reporter
+from sigssm.cli.source import Reader
+from sigssm.data.tables import read_table
+from sigssm.errors import InputError, one_of
+from sigssm.files import write_table
+from sigssm.report import fit_results
+from sigssm.report.network_findings import Findings
+from sigssm.ssm.mixture import cluster_profiles
+
+if TYPE_CHECKING:
+    from sigssm.report.page import Page
+
+LISTED_LOOPS = 10_000
+
+Sets = dict[str, list[str]]
+
+
+@dataclass
+class Run:
+    output: Output
+    file: str
+    data: str | None
+    top: int | None
+    threshold: float | None
+    self_edges: bool
+    rules: tuple[str, ...]
+    around: tuple[str, ...]
+    distance: int
+    direction: str
+    annotations: str | None
+    label_by: str | None
+    color_by: str | None
+    gene_sets: str | None
+    set_column: str | None
+    change: float
+    baseline: str
+    randomizations: int
+    clusters: bool
+    formats: tuple[str, ...]
+    direct: Direct | None
+    reader: Reader
+    preparation: Preparation
+    reporter: Reporter
+    seed: int
+    threads: int | None
+
+    def carry_out(self) -> None:
+        model, course, genes = self._read()
+        sets = genesets.read(self.gene_sets, genes, self.set_column) if self.gene_sets else {}
+        # Tried on no edges first, so that a mistake shows before the long part.
+        seeds = self._seeds(sets)
+        empty = self._annotated(
+            Network(pd.DataFrame(columns=["source", "target", "weight"]), genes)
+        )
+        empty.subnetwork(seeds)
+
+        network = self._narrowed(self._infer(model, course), seeds)
+        network = replace(network, annotations=empty.annotations)
+        inferred = self.direct is not None or self.data is not None
+        with jobs.unsplit() if inferred else nullcontext():
+            motifs = network.motifs(self.randomizations, seed=self.seed, threads=self.threads)
+        tables = {
+            "nodes": network.degrees(),
+            "autoregulation": network.autoregulation(),
+            "motifs": motifs,
+            "loops": network.loops(LISTED_LOOPS),
+            "density": (network if model is None else model).edge_density(),
+        }
+        if self.gene_sets:
+            tables |= self._by_set(network, model, course, sets)
+        remarks = []
+        if self.clusters and course is not None:
+            with jobs.unsplit():
+                found = cluster_profiles(course.subset(genes), seed=self.seed, threads=self.threads)
+            tables |= {"mixtures": found.table, "clusters": found.genes}
+            remarks.append(found.summary())
+        name = os.path.basename(self.file)
+        self._write(Findings(name, network, tables, self.randomizations, tuple(remarks)))
+
+    def _read(self) -> tuple[Model | None, TimeCourse | None, pd.Index]:
+        if self.direct is not None:
+            if self.data is not None or self.file.endswith(".npz"):
+                raise InputError("--direct takes a time course, and no model.")
+            course = self._prepared(self.file)
+            return None, course, course.genes
+        if not zipfile.is_zipfile(self.file) and not self.file.endswith(".npz"):
+            raise InputError(
+                f"{self.file} is not a model. Give the PREFIX.model.npz of `sigssm fit` first, "
+                "or --direct to analyse a time course."
+            )
+        model = sigssm.load(self.file)
+        self.output.say(f"Read {self.file}: {model!r}")
+        return model, self._model_data(model), model.genes
+
+    def _prepared(self, path: str) -> TimeCourse:
+        return self.preparation.apply(self.reader.read(path, self.output), self.output)
+
+    def _model_data(self, model: Model) -> TimeCourse | None:
+        """The model's genes in DATA or, if they are needed, in the results saved beside it."""
+        if self.data is not None:
+            return self._prepared(self.data).subset(model.genes)
+        saved = self.file.removesuffix(".model.npz") + ".results.npz"
+        if (self.clusters or self.gene_sets) and os.path.isfile(saved):
+            self.output.say(f"Read the model's data from {saved}")
+            return fit_results.load(saved).data.subset(model.genes)
+        if self.clusters:
+            raise InputError("--clusters needs the model's data: give that file after the model.")
+        return None
+
+    def _seeds(self, sets: Sets) -> list[str]:
+        genes: list[str] = []
+        for name in self.around:
+            if name in sets:
+                genes += sets[name]
+            elif os.path.isfile(name):
+                genes += read_table(name, header=False).iloc[:, 0].tolist()
+            else:
+                genes += name.split(",")
+        return genes
+
+    def _annotated(self, network: Network) -> Network:
+        network = network if self.annotations is None else network.annotate(self.annotations)
+        for option, column in {"--label-by": self.label_by, "--color-by": self.color_by}.items():
+            if column is not None and self.annotations is None:
+                raise InputError(f"{option} needs --annotations.")
+            if column is not None:
+                one_of(option, column, list(network.annotations))
+        return network
+
+    def _infer(self, model: Model | None, course: TimeCourse | None) -> Network:
+        if self.direct is not None and course is not None:
+            network = self.direct.run(course, self.output, seed=self.seed, threads=self.threads)
+            return network.filter(top=self.top, threshold=self.threshold)
+        assert model is not None
+        return model.network(self.top, self.threshold, self_edges=self.self_edges)
+
+    def _narrowed(self, network: Network, seeds: list[str]) -> Network:
+        narrowed = network.filter(*self.rules)
+        if self.around:
+            narrowed = narrowed.subnetwork(seeds, self.distance, self.direction)
+        if len(narrowed) == len(network):
+            return narrowed
+        by = " and ".join(["--filter"] * bool(self.rules) + ["--around"] * bool(self.around))
+        note = f"Of {len(network):,} edges, {by} kept {len(narrowed):,}."
+        return replace(narrowed, notes=(*narrowed.notes, note))
+
+    def _by_set(
+        self, network: Network, model: Model | None, course: TimeCourse | None, sets: Sets
+    ) -> dict[str, pd.DataFrame]:
+        lists = {} if model is None else model.module_genes()
+        lists |= {"hubs": list(network.hubs().index), "network": list(network.degrees().index)}
+        tables = {
+            "enrichment": genesets.enrichment(lists, sets, network.genes),
+            "breakdown": genesets.breakdown(lists, sets, network.genes),
+        }
+        if course is not None:
+            tables["up_and_down"] = genesets.up_and_down(course, sets, self.change, self.baseline)
+        return tables
+
+    def _write(self, findings: Findings) -> None:
+        stem = f"{self.output.prefix}.network"
+        tables = {"edges": findings.network.edges} | findings.tables
+        paths = [self.output.path(f"network.{name}.tsv") for name in tables]
+        for table, path in zip(tables.values(), paths, strict=True):
+            write_table(table, path)
+        for ending in set(self.formats) - {"tsv"}:
+            findings.network.write(f"{stem}.{ending}")
+        self.output.say("", *findings.summary())
+
+        def make_page() -> "Page":  # matplotlib is imported only for a report
+            from sigssm.report.network import page
+
+            return page(findings, label=self.label_by, color=self.color_by)
+
+        self.reporter.write(make_page, stem)
+        self.output.finish()
