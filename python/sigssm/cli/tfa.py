@@ -1,0 +1,153 @@
+"""`sigssm tfa`."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import sigssm
+from sigssm.cli import options
+from sigssm.cli.output import Output, file_labels
+from sigssm.cli.preparation import Preparation, preparation_options
+from sigssm.cli.reporting import Reporter, report_options
+from sigssm.cli.running import job_options
+from sigssm.cli.source import Reader, reading_options
+from sigssm.errors import InputError
+
+if TYPE_CHECKING:
+    from sigssm.report.page import Page
+    from sigssm.tfa import Activity
+
+# Each model's own options.
+MODELS = {
+    "concentration": ("restarts", "max_iter", "seed"),
+    "gene-specific": ("max_iter", "seed"),
+    "regression": (),
+}
+LISTED = 10  # factors in the summary
+
+
+@click.command("tfa")
+@click.argument("file", type=options.existing_file)
+@click.argument("binding", type=options.existing_file)
+@options.prefix
+@click.option(
+    "--model",
+    type=click.Choice(list(MODELS), case_sensitive=False),
+    default="concentration",
+    help="A curve for each factor and a strength for each link; a curve for each link; or a "
+    "regression at each time, with ULM and MLM.",
+)
+@click.option("--cut", type=float, help="A factor binds where p is below this.  [default: 0.001]")
+@click.option("--min-targets", default=1, help="Leave out the factors with fewer targets.")
+@click.option(
+    "--variances",
+    type=options.existing_file,
+    help="Known measurement variances of the log values, laid out like FILE.",
+)
+@click.option(
+    "--center/--no-center",
+    default=None,
+    help="Remove each gene's level.  [default: for concentration, and for all but log ratios]",
+)
+@click.option(
+    "--fdr", type=click.FloatRange(0, 1), default=0.05, help="For the links of the pruned network."
+)
+@click.option("--restarts", default=8, help="Starts of the concentration model to try.")
+@click.option("--max-iter", default=5000, help="The most iterations of a fit.")
+@reading_options
+@preparation_options
+@report_options
+@options.seed
+@job_options
+def command(
+    file: str,
+    binding: str,
+    prefix: str,
+    model: str,
+    variances: str | None,
+    center: bool | None,
+    fdr: float,
+    reader: Reader,
+    preparation: Preparation,
+    reporter: Reporter,
+    **settings: Any,
+) -> None:
+    """Infer transcription factors' activities from their targets.
+
+    FILE is a time course. BINDING is a list of links (source, target and perhaps a signed weight)
+    or a matrix of genes x factors with ChIP p-values. Several conditions are analysed one by one,
+    as PREFIX.CONDITION.tfa.*
+
+    \b
+    PREFIX.tfa.activity.tsv     each factor's curve
+    PREFIX.tfa.activity_sd.tsv  its standard errors
+    PREFIX.tfa.factors.tsv      each factor's targets, signal and peak
+    PREFIX.tfa.links.tsv        each gene's ranked regulators, with p and q
+    PREFIX.tfa.edges.tsv        the network pruned to its significant links
+    PREFIX.tfa.pairs.tsv        correlations of factors that share targets
+    PREFIX.tfa.correlation.tsv  correlations of all factors
+    PREFIX.tfa.scores.tsv       ULM and MLM, from the regression model
+    PREFIX.tfa.report.html      figures, tables and methods
+    """
+    output = Output(prefix)
+    data = preparation.apply(reader.read(file, output), output)
+    wanted = {name: settings[name] for name in ("cut", "min_targets", "threads", *MODELS[model])}
+    wanted |= {} if center is None else {"center": center}
+    wanted["variances"] = None if variances is None else reader.read(variances, output)
+    analyse = getattr(sigssm.tfa, model.replace("-", "_"))
+
+    names, refusals = file_labels(data.condition_names), []
+    for condition, name in names.items():
+        stem = f"{prefix}.{name}.tfa" if len(names) > 1 else f"{prefix}.tfa"
+        output.say("", *[f"Condition {condition}"] * (len(names) > 1))
+        try:
+            result = analyse(data.subset(condition=condition), binding, **wanted)
+        except InputError as error:
+            refusals.append(f"Condition {condition}: {error}" if len(names) > 1 else str(error))
+            continue
+        _write_tables(result, fdr, stem)
+        output.say(*_describe(result, fdr))
+        reporter.write(partial(_page, result, fdr, condition if len(names) > 1 else None), stem)
+    if len(refusals) < len(names):
+        output.finish()
+    if refusals:
+        raise InputError("\n".join(refusals))
+
+
+def _write_tables(result: "Activity", fdr: float, stem: str) -> None:
+    from sigssm.files import write_table
+
+    tables = {
+        "activity": result.activity.rename(columns="{:.10g}".format),
+        "activity_sd": result.activity_sd.rename(columns="{:.10g}".format),
+        "factors": result.summary(fdr),
+        "links": result.links.sort_values(["target", "rank"]),
+        "edges": result.network(fdr).edges,
+        "pairs": result.pairs(fdr),
+        "correlation": result.correlation,
+    }
+    if isinstance(result, sigssm.tfa.Regression):
+        tables["scores"] = result.scores()
+    for name, table in tables.items():
+        write_table(table, f"{stem}.{name}.tsv")
+
+
+def _describe(result: "Activity", fdr: float) -> list[str]:
+    summary = result.summary(fdr).head(LISTED)
+    best = [" ".join(result.targets(factor)["target"][:3]) for factor in summary.index]
+    table = summary.assign(signal=summary["signal"].round(1), **{"top targets": best})
+    return [
+        *result.notes,
+        f"{len(result.significant(fdr)):,} of {len(result.links):,} links pass at FDR {fdr:g}.",
+        "",
+        *table.reset_index().to_string(index=False, float_format="{:g}".format).splitlines(),
+    ]
+
+
+def _page(result: "Activity", fdr: float, condition: str | None) -> "Page":
+    from sigssm.report.tfa import report
+
+    page = report(result, fdr)
+    page.title += "" if condition is None else f": {condition}"
+    return page
