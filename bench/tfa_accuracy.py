@@ -77,8 +77,8 @@ def cell_cycle():
                 "ACE2 peak": curve.idxmax(),
                 "r with regression": curve.corr(results[0].activity.loc["ACE2"]),
                 "top targets": " ".join(targets["target"][:4]),
-                "ACE2 q<.05": (targets["q"] < 0.05).sum(),
-                "all q<.05": len(result.significant()),
+                "ACE2 kept": result.summary()["significant"]["ACE2"],
+                "all kept": len(result.significant()),
                 "random links, p<.05": np.mean(np.array(p) < 0.05),
             }
         )

@@ -98,17 +98,21 @@ def command(
     analyse = getattr(sigssm.tfa, model.replace("-", "_"))
 
     names, refusals = file_labels(data.condition_names), []
-    for condition, name in names.items():
-        stem = f"{prefix}.{name}.tfa" if len(names) > 1 else f"{prefix}.tfa"
-        output.say("", *[f"Condition {condition}"] * (len(names) > 1))
+    several = len(names) > 1
+
+    def analyse_condition(condition: str) -> None:
+        output.say("", *[f"Condition {condition}"] * several)
         try:
             result = analyse(data.subset(condition=condition), binding, **wanted)
         except InputError as error:
-            refusals.append(f"Condition {condition}: {error}" if len(names) > 1 else str(error))
-            continue
+            refusals.append(f"Condition {condition}: " * several + str(error))
+            return
+        stem = f"{prefix}.{names[condition]}.tfa" if several else f"{prefix}.tfa"
         _write_tables(result, fdr, stem)
         output.say(*_describe(result, fdr))
-        reporter.write(partial(_page, result, fdr, condition if len(names) > 1 else None), stem)
+        reporter.write(partial(_page, result, fdr, condition if several else None), stem)
+
+    sigssm.jobs.independently(analyse_condition, names)
     if len(refusals) < len(names):
         output.finish()
     if refusals:

@@ -10,8 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from sigssm.errors import InputError, some_of, whole_number
 from sigssm.plot import canvas
-from sigssm.plot.canvas import DIVERGING, GREY, NEGATIVE, NEW_AXES, POSITIVE
-from sigssm.plot.network import shortened
+from sigssm.plot.canvas import DIVERGING, GREY, NEGATIVE, NEW_AXES, POSITIVE, shortened
 
 if TYPE_CHECKING:
     from sigssm.tfa import Activity, GeneSpecific
@@ -91,7 +90,7 @@ def targets(result: "Activity", factor: str, top: int = 15, *, ax: Axes = NEW_AX
 @canvas.figure
 def p_values(result: "Activity", *, ax: Axes = NEW_AXES) -> Axes:
     """The links' p-values. If no link were real, the bars would reach about the dashed line."""
-    ax.hist(result.links["p"], np.linspace(0, 1, 21), edgecolor="white")
+    ax.hist(result.links["p"], 20, range=(0, 1), edgecolor="white")
     ax.axhline(len(result.links) / 20, color=GREY, linestyle="--", linewidth=1)
     ax.set(xlabel="p", ylabel="links", xlim=(0, 1))
     ax.yaxis.set_major_locator(MaxNLocator(6, integer=True))

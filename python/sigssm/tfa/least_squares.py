@@ -134,7 +134,8 @@ def regression(
     )
     layout, links = problem.layout, problem.layout.links
     run: Run = partial(jobs.run, label="Regressing", threads=threads, executor=executor)
-    noise = 1.0 if layout.variances is None else _noise_beside_known(layout, run)
+    with jobs.unsplit():
+        noise = 1.0 if layout.variances is None else _noise_beside_known(layout, run)
     rows, determined, df = _solve(_at_each_time(layout, noise), run)
     if df.sum() == 0:
         raise InputError(
@@ -154,6 +155,8 @@ def regression(
             f"The activities of {names} are not determined at some times: their targets are "
             "missing there, or are the same as other factors'. Their error bars are wide.",
         )
+    with jobs.unsplit():
+        scores = _scores(problem, least, run)
     unit = problem.scale / problem.weight_scale
     return Regression(
         problem,
@@ -162,7 +165,7 @@ def regression(
         partial(_test_links, problem, rows, noise, threads),
         notes,
         problem.by_time(determined.T),
-        *_scores(problem, least, run),
+        *scores,
     )
 
 

@@ -23,6 +23,8 @@ from sigssm.tfa.result import Activity, link_table, warn_unless
 from sigssm.tfa.searches import Searches
 from sigssm.tfa.significance import change_tests
 
+LEAST_SCORE = 2
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class GeneSpecific(Activity):
@@ -55,6 +57,14 @@ class GeneSpecific(Activity):
     def correlation(self) -> pd.DataFrame:
         """Of `covariance`. It is learnt from shared targets alone, and is 0 without any."""
         return self._as_correlation(self.covariance.to_numpy())
+
+    def significant(self, fdr: float = 0.05) -> pd.DataFrame:
+        """The links that pass at a false discovery rate, and whose own score is over 2.
+
+        A gene may change for reasons outside the network, which its p alone cannot tell.
+        """
+        links = super().significant(fdr)
+        return links[links["score"] > LEAST_SCORE]
 
     def target_activity(self, factor: str) -> tuple[pd.DataFrame, pd.DataFrame]:
         """A factor's activity on each of its targets, and its standard error: targets x times."""
@@ -149,8 +159,15 @@ def gene_specific(
         dynamic=True,
     )
     layout, links = problem.layout, problem.layout.links
+    # Whether other factors explain a gene is judged by the curves that their targets share.
+    centred = frozen(layout.values - np.nanmean(layout.values, axis=1, keepdims=True))
+    folds = Searches(replace(layout, values=centred), True, 0, *stop)
+    rows = jobs.run(folds, label="Holding out genes", threads=threads, executor=executor)
+    curves, curve_of, _ = folds.held_out(rows)
+
     search = Maximisation(layout, factor_sets(links), *stop)
-    (fit,) = jobs.run(search, label="Fitting", threads=threads, executor=executor)
+    with jobs.unsplit():
+        (fit,) = jobs.run(search, label="Fitting", threads=threads, executor=executor)
     warn_unless(fit["converged"], max_iter)
     posterior = core.specific_posterior(layout, search.sets, frozen(fit["parameters"]))
     z, V, slope, rest = (posterior[name] for name in ("mean", "variance", "slope", "rest"))
@@ -162,11 +179,6 @@ def gene_specific(
     variance = links.sum_targets((share * slope) ** 2, V)
     variance += links.by_factor(share**2 * rest)[:, None]
 
-    # Whether other factors explain a gene is judged by the curves that their targets share.
-    centred = frozen(layout.values - np.nanmean(layout.values, axis=1, keepdims=True))
-    folds = Searches(replace(layout, values=centred), True, 0, *stop)
-    rows = jobs.run(folds, label="Holding out genes", threads=threads, executor=executor)
-    curves, curve_of, _ = folds.held_out(rows)
     peak = gene_of, np.abs(z).argmax(axis=1)[gene_of]
     table = partial(
         link_table,
