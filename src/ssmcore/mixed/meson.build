@@ -1,0 +1,9 @@
+sources += files(
+  'fits.c',
+  'inference.c',
+  'layout.c',
+  'likelihood.c',
+  'search.c',
+  'starts.c',
+  'structure.c',
+)
