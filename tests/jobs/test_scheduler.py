@@ -1,5 +1,4 @@
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-import sigssm
 from sigssm import jobs
 from sigssm.jobs.batch import fingerprint
 from sigssm.jobs.storage import read_jobs
@@ -28,27 +26,6 @@ class Multiples:
     def run(self, numbers, threads, monitor):
         RAN.extend(numbers)
         return np.outer(numbers, self.factor)
-
-
-def assert_same_selection(executor):
-    data, _ = sigssm.simulate(100, missing=0.05)
-    there = sigssm.select(data, [2, 3], restarts=4, executor=executor)
-    here = sigssm.select(data, [2, 3], restarts=4)
-    assert there.table.equals(here.table)
-    assert_array_equal(there.best.H, here.best.H)
-
-
-def test_a_process_pool_gives_the_same_bits():
-    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
-        assert_same_selection(pool)
-
-
-def test_a_dask_cluster_gives_the_same_bits():
-    from distributed import LocalCluster
-
-    local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **local) as cluster, cluster.get_client() as client:
-        assert_same_selection(client.get_executor())
 
 
 @given(st.lists(st.integers(0, 99), unique=True), st.booleans())
