@@ -88,3 +88,20 @@ def test_arth800(command, shared):
     output = command("fit", shared / "data/arth800/arth800.tsv", "-o", "out", "--no-report")
     assert "k = 4" in output
     assert "Converged" in output
+
+
+def test_a_saved_model_finds_the_gene_that_changed(command):
+    data = sigssm.simulate(80, 2, replicates=6, seed=1)[0]
+    old = data.replicates < "4"
+    sigssm.fit(data.take(samples=old), 2).save("old.npz")
+    values = data.values.copy()
+    values[7] += 4 * values[7].std()
+    data.replace(values=values).take(samples=~old).write("new.tsv")
+    assert "1 of 80 genes" in command("new.tsv", "-o", "on", "--ssm", "old.npz", "--pvalues", "on")
+    table = pd.read_csv("on.prediction.tsv", sep="\t")
+    assert table.query("q_prediction < 0.05")["gene"].tolist() == ["gene8"]
+    errors = pd.read_csv("on.prediction_errors.tsv", sep="\t", index_col="gene")
+    assert errors.mean(axis=1).idxmax() == "gene8"
+    assert "own error explains: gene8." in Path("on.report.html").read_text("utf-8")
+    command("new.tsv", "-o", "off", "--ssm", "old.npz", "--pvalues", "off", "--no-report")
+    assert not Path("off.prediction.tsv").exists()

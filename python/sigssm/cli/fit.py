@@ -140,6 +140,8 @@ def command(
     PREFIX.states.tsv          each module's activity in each sample
     PREFIX.edges.tsv           the strongest gene-to-gene edges, untested
     PREFIX.selection.tsv       held-out error and BIC for each k
+    PREFIX.dropped.tsv         the genes left out, and why
+    PREFIX.prediction*.tsv     with --ssm, each gene's test, and its errors by time
     PREFIX.model.npz           the model, for sigssm.load and --ssm
     PREFIX.results.npz         the rest of what `sigssm report` needs
     PREFIX.D00k.S000.*.dat     SiGN-SSM's A, B and K files

@@ -21,6 +21,7 @@ def write_findings(findings: Findings, output: Output) -> None:
         title = [] if results.condition is None else [f"Modules of {results.condition}"]
         summary = own["module_summary"]
         output.say("", *title, *_module_lines(summary, own["modules"]), *module_warnings(summary))
+        output.say(*results.notes)
     tables |= {f"{findings.prefix}.{n}.tsv": t for n, t in _shown(findings.results).items()}
     for path in tables:
         output.path(path.removeprefix(f"{findings.prefix}."))
@@ -32,7 +33,8 @@ def write_findings(findings: Findings, output: Output) -> None:
         write_signssm(model, results.data, stem)
     if findings.comparison is not None:
         output.say("", *write_comparison(findings.comparison, f"{findings.prefix}.comparison"))
-    output.say(*findings.results.notes)
+    if findings.prefix not in findings.fits:
+        output.say(*findings.results.notes)
 
 
 def _tables(model: Model, results: Results) -> dict[str, pd.DataFrame]:

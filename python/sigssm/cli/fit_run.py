@@ -8,12 +8,13 @@ from typing import Any, ClassVar
 import pandas as pd
 
 import sigssm
-from sigssm import Network, Selection, TimeCourse, genesets
+from sigssm import Network, Selection, TimeCourse, genesets, jobs
 from sigssm.cli.fit_conditions import compared, control_of
 from sigssm.cli.output import Output, file_labels
 from sigssm.errors import InputError
 from sigssm.report import fit_text
 from sigssm.report.fit_results import Findings, Fit, Results
+from sigssm.ssm.prediction import prediction_test
 
 
 @dataclass
@@ -51,7 +52,8 @@ class Run:
         control_of(names, self.control)  # a mistyped name fails before the work
         labels = file_labels(names, reserved=["comparison"])
         fits, refusals = {}, []
-        for name in names:
+
+        def fit_condition(name: str) -> None:
             self.output.say("", f"Condition {name}")
             try:
                 fits[f"{prefix}.{labels[name]}"] = self._fit(whole.part(name), sets)
@@ -59,6 +61,8 @@ class Run:
                 refusals.append(f"Condition {name}: {error}")
                 self.output.say(f"Not fitted: {error}")
                 del labels[name]
+
+        jobs.independently(fit_condition, names)
         findings = Findings(prefix, replace(whole, conditions=labels).adding(*refusals), fits)
         if len(fits) > 1 and self.ssm is None:
             findings = compared(findings, self.control, self.shuffles, **self._placement())
@@ -104,6 +108,12 @@ class Run:
             wanted = {name: self.settings[name] for name in ("step", "center", "trajectory")}
             model = sigssm.load_signssm(path, data, **wanted)
         self.output.say(f"Applied {path}: {model!r}", f"Log-likelihood {model.score(data):.2f}")
+        if self.pvalues == "on":
+            test = prediction_test(model, data, **self._placement())
+            table = test.table.sort_values("p_prediction", kind="stable")
+            errors = test.errors.rename(columns="{:.10g}".format)
+            notes = fit_text.prediction(table), *test.notes
+            results = results.adding(*notes, prediction=table, prediction_errors=errors)
         return Fit(model, results)
 
 

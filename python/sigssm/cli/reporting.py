@@ -1,6 +1,8 @@
 """The options that every command with a report shares."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
 from typing import TYPE_CHECKING, Any
@@ -27,12 +29,23 @@ class Reporter:
         """
         if not self.report and self.figures is None:
             return
-        page = make_page()
+        with _uncollected():
+            page = make_page()
         page.code(command or command_line())
         if self.report:
             page.write(f"{stem}.report.html")
         if self.figures is not None:
             page.save_figures(f"{stem}.figures", self.figures)
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Figures are many small objects that all stay alive, so searching them for garbage is waste."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 figures_option = click.option(

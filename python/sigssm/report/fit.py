@@ -1,7 +1,7 @@
 """The report of one fitted model."""
 
 import warnings
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -25,6 +25,7 @@ from sigssm.ssm.modules import gene_table
 THIRD = (3.45, 2.7)  # inches: three such figures fill a row
 MOST_PANELS = 12
 MOST_LISTED = 2000  # rows of a table that is also in a file
+MOST_REFITTED = 4000  # genes, for the heat maps of other k
 BARS = np.array([*"▁▂▃▄▅▆▇█ "])
 MOST_BARS = 16
 
@@ -34,8 +35,10 @@ def page(model: Model, results: Results) -> Page:
     condition = "" if results.condition is None else f", {results.condition}"
     report = Page(f"Modules and network of {results.name}{condition}")
     report.text(*fit_text.data_read(results), *fit_text.left_out(model))
-    report.text(*fit_text.outcome(model, results, summary))
+    report.text(*fit_text.outcome(model, results, summary), *results.notes)
     report.warning(*fit_text.doubts(model, results, summary))
+    if "prediction" in results.tables:
+        _prediction(report, model, results)
     _modules(report, model, results, summary)
     _regulation(report, model, results)
     _network(report, model, results)
@@ -46,6 +49,23 @@ def page(model: Model, results: Results) -> Page:
     report.heading("Methods")
     report.text(*fit_text.methods(model, results))
     return report
+
+
+def _prediction(report: Page, model: Model, results: Results) -> None:
+    table, data = results.tables["prediction"], results.data
+    predicted = model.predict(data)
+    report.heading("Prediction")
+    report.panels(
+        "predictions",
+        [partial(ssm_courses.profile, data, predicted, gene) for gene in table.index[:4]],
+        "The genes predicted worst: measurements (dots), and what the saved model expects from "
+        "the earlier samples.",
+    )
+    report.table(
+        table.head(MOST_LISTED),
+        "The worst first. The misfit is a gene's squared errors over those typical of unchanged "
+        "data.",
+    )
 
 
 def _modules(report: Page, model: Model, results: Results, summary: pd.DataFrame) -> None:
@@ -79,7 +99,8 @@ def _modules(report: Page, model: Model, results: Results, summary: pd.DataFrame
 
 def _leader(data: TimeCourse, smoothed: sigssm.Estimate, row: Any, ax: Any) -> None:
     ssm_courses.profile(data, smoothed, row.gene, ax=ax)
-    ax.set_title(f"{shortened(row.gene, 18)} ({row.module}{row.sign})")
+    sign = row.sign.replace("-", "\N{MINUS SIGN}")
+    ax.set_title(f"{shortened(row.gene, 18)} ({row.module}{sign})")
 
 
 def module_table(members: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
@@ -93,10 +114,12 @@ def module_table(members: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
 
 def _regulation(report: Page, model: Model, results: Results) -> None:
     report.heading("Regulation")
-    unit = f" {results.data.time_unit}" if results.data.time_unit else ""
+    unit = (
+        f" {results.data.time_unit}" if results.data.time_unit else " in the input's unit of time"
+    )
     report.text(
-        f"F holds the effect of each module on each, one step ({model.step:g}{unit}) later, and",
-        "Psi spreads it over the genes.",
+        "F holds the effect of each module on each, one step later, and Psi spreads it over the",
+        f"genes. A step is {model.step:g}{unit}.",
         "The modules' effects on themselves were fixed to average "
         f"{model.g:g}, so they are partly an assumption."
         if model.g is not None
@@ -121,7 +144,10 @@ def _regulation(report: Page, model: Model, results: Results) -> None:
             "psi_by_k",
             partial(ssm_regulation.psi_by_k, models, results.top),
             "The same heat map for the values of k tried, each on its own colour scale; the "
-            "others are from one start. Sharp blocks mean that the sub-modules act as units.",
+            "others are from one start"
+            + f", on at most {MOST_REFITTED:,} evenly spread genes"
+            * (len(model.genes) > MOST_REFITTED)
+            + ". Sharp blocks mean that the sub-modules act as units.",
             (8.5, 1.95 * -(-len(models) // 5)),
         )
 
@@ -129,12 +155,11 @@ def _regulation(report: Page, model: Model, results: Results) -> None:
 def _models_tried(model: Model, results: Results) -> list[Model]:
     """A model for each k in the selection. Only the best was saved, so the others are refitted."""
     ks = results.tables["selection"]["k"].unique()[:15] if results.applied is None else []
-    grid = model.grid
-    step = model.step if grid.rounds else "index" if grid.size == len(grid.times) else "auto"
-    options = asdict(model.options) | {"restarts": 1, "tol": 0.1, "max_iter": 100}  # enough to draw
-    refit = partial(sigssm.fit, results.data, g=model.g, step=step, pool=True)
+    data = results.data.subset(model.genes[:: -(-len(model.genes) // MOST_REFITTED)])
+    options = model.settings | {"restarts": 1, "tol": 0.1, "max_iter": 100}  # enough to draw
+    refit = partial(sigssm.fit, sigssm.prepare(data, as_is=True), pool=True, threads=1, **options)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return [model if k == model.k else refit(k, **options) for k in ks]
+        return [model if k == model.k else refit(k) for k in ks]
 
 
 def _network(report: Page, model: Model, results: Results) -> None:

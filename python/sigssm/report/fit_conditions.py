@@ -32,7 +32,10 @@ def page(findings: Findings) -> Page:
     report.heading("Each condition")
     for (name, fit), stem in zip(fits.items(), findings.fits, strict=True):
         report.link(
-            name, f"{os.path.basename(stem)}.report.html", *fit_text.outcome(*fit, summaries[name])
+            name,
+            f"{os.path.basename(stem)}.report.html",
+            *fit_text.outcome(*fit, summaries[name]),
+            *fit.results.notes,
         )
     _side_by_side(report, results, fits)
     if comparison is not None:

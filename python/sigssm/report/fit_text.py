@@ -65,6 +65,14 @@ def _choice(model: Model, selection: pd.DataFrame) -> str:
     return f"Of the {len(ks)} values of k tried, from {ks[0]} to {ks[-1]}, {model.k} is {why}."
 
 
+def prediction(table: pd.DataFrame) -> str:
+    found = table.index[table["q_prediction"] < 0.05]
+    return (
+        f"At q < 0.05, {len(found):,} of {len(table):,} genes are predicted worse than the model's "
+        f"own error explains{f': {some_of(found)}' * bool(len(found))}."
+    )
+
+
 def module_warnings(summary: pd.DataFrame) -> list[str]:
     return [f"Module {module} {text}." for module, text in summary["warning"].items() if text]
 
@@ -103,6 +111,12 @@ def methods(model: Model, results: Results) -> list[str]:
             f"{options.tol:g}, at most {options.max_iter:,} iterations, seed {options.seed}).",
             _choice(model, results.tables["selection"]),
         ]
+    if "prediction" in results.tables:
+        sentences.append(
+            "The parameters came from an earlier fit. Each gene's one-step prediction errors "
+            "(Yamaguchi et al., 2008) were compared with those of a parametric bootstrap that "
+            "repeats that fit, with Benjamini-Hochberg correction."
+        )
     sentences.append(
         "Genes were ranked within modules by their weights in D, and the gene network was the "
         f"{results.edges:,} largest entries of Psi, without a test of significance."
