@@ -2,7 +2,7 @@
 VENV ?= .venv
 PYTHON ?= python3
 
-.PHONY: example test
+.PHONY: example test reference
 
 example: $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet .
@@ -12,6 +12,11 @@ example: $(VENV)/bin/pip
 test: $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet $(PIP_FLAGS) '.[test]'
 	$(VENV)/bin/pytest -n auto
+
+reference: $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet '.[docs]'
+	$(VENV)/bin/pdoc --docformat numpy --no-show-source -o build/reference sigssm \
+		$(addprefix sigssm.,arma genesets jobs mixed plot tfa)
 
 $(VENV)/bin/pip:
 	$(PYTHON) -m venv $(VENV)
