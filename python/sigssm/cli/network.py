@@ -6,6 +6,7 @@ import click
 
 from sigssm.cli import options
 from sigssm.cli.direct import direct_options
+from sigssm.cli.edge_tests import edge_test_options
 from sigssm.cli.preparation import preparation_options
 from sigssm.cli.reporting import report_options
 from sigssm.cli.running import job_options
@@ -24,7 +25,7 @@ FORMATS = ("sif", "graphml", "cyjs")
     help="Keep this many of the strongest edges.  [default: 1000 of a model's]",
 )
 @click.option("--threshold", type=click.FloatRange(0), help="Keep the edges of at least this size.")
-@click.option("--self-edges/--no-self-edges", default=True, help="Keep a gene's edge to itself.")
+@click.option("--self-edges/--no-self-edges", default=True, help="Keep genes' edges to themselves.")
 @click.option(
     "--filter",
     "rules",
@@ -90,6 +91,7 @@ FORMATS = ("sif", "graphml", "cyjs")
     default=FORMATS,
     help="What to export besides the TSV; repeatable.",
 )
+@edge_test_options
 @direct_options
 @reading_options
 @preparation_options
@@ -100,10 +102,12 @@ def command(prefix: str, **settings: Any) -> None:
     """Test, narrow, describe and export a gene network.
 
     \b
-    sigssm network MODEL.npz -o PREFIX         a model's strongest edges, untested
-    sigssm network MODEL.npz DATA -o PREFIX    those that pass the edge test
-    sigssm network DATA --direct -o PREFIX     which gene regulates which
+    sigssm network MODEL.npz -o PREFIX          a model's strongest edges, untested
+    sigssm network MODEL.npz --test -o PREFIX   those that pass the edge test
+    sigssm network MODEL.npz DATA -o PREFIX     the same, with the data in a file
+    sigssm network DATA --direct -o PREFIX      which gene regulates which
 
+    Without DATA, a model's data is taken from the results that `sigssm fit` saved beside it.
     The results are PREFIX.network.*:
 
     \b
@@ -112,6 +116,8 @@ def command(prefix: str, **settings: Any) -> None:
     autoregulation.tsv              the edges from a gene to itself
     motifs.tsv, loops.tsv           feed-forward loops, counted and listed
     density.tsv                     edge density against threshold
+    module_links, membership.tsv    the modules' own tests, with the bootstrap
+    targets, regulators.tsv         with --direct
     enrichment.tsv, breakdown.tsv   with --gene-sets, for modules and hubs
     up_and_down.tsv                 with --gene-sets, by set and time
     mixtures.tsv, clusters.tsv      with --clusters

@@ -1,16 +1,18 @@
 """What `sigssm network` does with its options."""
 
 import os
-import zipfile
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import click
 import pandas as pd
 
 import sigssm
 from sigssm import Model, Network, TimeCourse, genesets, jobs
 from sigssm.cli.direct import Direct
+from sigssm.cli.edge_tests import EdgeTester
 from sigssm.cli.output import Output
 from sigssm.cli.preparation import Preparation
 from sigssm.cli.reporting import Reporter
@@ -18,6 +20,7 @@ from sigssm.cli.source import Reader
 from sigssm.data.tables import read_table
 from sigssm.errors import InputError, one_of
 from sigssm.files import write_table
+from sigssm.network.lowrank import DEFAULT_TOP
 from sigssm.report import fit_results
 from sigssm.report.network_findings import Findings
 from sigssm.ssm.mixture import cluster_profiles
@@ -52,6 +55,7 @@ class Run:
     randomizations: int
     clusters: bool
     formats: tuple[str, ...]
+    tester: EdgeTester
     direct: Direct | None
     reader: Reader
     preparation: Preparation
@@ -59,20 +63,21 @@ class Run:
     seed: int
     threads: int | None
 
+    @property
+    def tested(self) -> bool:
+        return self.tester.test is not None or self.data is not None
+
     def carry_out(self) -> None:
+        self._refuse_idle_options()
         model, course, genes = self._read()
         sets = genesets.read(self.gene_sets, genes, self.set_column) if self.gene_sets else {}
         # Tried on no edges first, so that a mistake shows before the long part.
-        seeds = self._seeds(sets)
-        empty = self._annotated(
-            Network(pd.DataFrame(columns=["source", "target", "weight"]), genes)
-        )
-        empty.subnetwork(seeds)
+        seeds, empty = self._seeds(sets), self._annotated(self._no_edges(genes))
+        self._narrowed(empty, seeds)
 
         network = self._narrowed(self._infer(model, course), seeds)
         network = replace(network, annotations=empty.annotations)
-        inferred = self.direct is not None or self.data is not None
-        with jobs.unsplit() if inferred else nullcontext():
+        with jobs.unsplit() if self.direct or self.tested else nullcontext():
             motifs = network.motifs(self.randomizations, seed=self.seed, threads=self.threads)
         tables = {
             "nodes": network.degrees(),
@@ -92,13 +97,28 @@ class Run:
         name = os.path.basename(self.file)
         self._write(Findings(name, network, tables, self.randomizations, tuple(remarks)))
 
+    def _refuse_idle_options(self) -> None:
+        reading = ("condition", *self.reader.settings, *vars(self.preparation))
+        needs = [
+            (("distance", "direction"), self.around, "--around"),
+            (("label_by", "color_by"), self.annotations, "--annotations"),
+            (("set_column", "change", "baseline"), self.gene_sets, "--gene-sets"),
+            (("resamples", "fdr"), self.tested, "--test"),
+            (reading, self.data or self.direct, "a DATA file"),
+        ]
+        source = click.get_current_context().get_parameter_source
+        for names, given, needed in needs:
+            for name in () if given else names:
+                if source(name) is click.core.ParameterSource.COMMANDLINE:
+                    raise InputError(f"--{name.replace('_', '-')} needs {needed}.")
+
     def _read(self) -> tuple[Model | None, TimeCourse | None, pd.Index]:
         if self.direct is not None:
-            if self.data is not None or self.file.endswith(".npz"):
-                raise InputError("--direct takes a time course, and no model.")
+            if self.tested or self.file.endswith(".npz"):
+                raise InputError("--direct takes one time course, and no model or --test.")
             course = self._prepared(self.file)
             return None, course, course.genes
-        if not zipfile.is_zipfile(self.file) and not self.file.endswith(".npz"):
+        if not self.file.endswith(".npz"):
             raise InputError(
                 f"{self.file} is not a model. Give the PREFIX.model.npz of `sigssm fit` first, "
                 "or --direct to analyse a time course."
@@ -115,12 +135,21 @@ class Run:
         if self.data is not None:
             return self._prepared(self.data).subset(model.genes)
         saved = self.file.removesuffix(".model.npz") + ".results.npz"
-        if (self.clusters or self.gene_sets) and os.path.isfile(saved):
+        needed_by = "--test" if self.tested else "--clusters" if self.clusters else None
+        if (needed_by or self.gene_sets) and os.path.isfile(saved):
             self.output.say(f"Read the model's data from {saved}")
             return fit_results.load(saved).data.subset(model.genes)
-        if self.clusters:
-            raise InputError("--clusters needs the model's data: give that file after the model.")
+        if needed_by:
+            raise InputError(
+                f"{needed_by} needs the model's data, and there is no {saved}. "
+                "Give the data's file after the model."
+            )
         return None
+
+    def _no_edges(self, genes: pd.Index) -> Network:
+        measures = ["weight", *(["probability"] if self.direct else ["p", "q"] * self.tested)]
+        edges = pd.DataFrame(columns=["source", "target", *measures])
+        return Network(edges.astype(dict.fromkeys(measures, float)), genes)
 
     def _seeds(self, sets: Sets) -> list[str]:
         genes: list[str] = []
@@ -136,28 +165,37 @@ class Run:
     def _annotated(self, network: Network) -> Network:
         network = network if self.annotations is None else network.annotate(self.annotations)
         for option, column in {"--label-by": self.label_by, "--color-by": self.color_by}.items():
-            if column is not None and self.annotations is None:
-                raise InputError(f"{option} needs --annotations.")
             if column is not None:
                 one_of(option, column, list(network.annotations))
         return network
 
     def _infer(self, model: Model | None, course: TimeCourse | None) -> Network:
+        running: dict[str, Any] = {"seed": self.seed, "threads": self.threads}
         if self.direct is not None and course is not None:
-            network = self.direct.run(course, self.output, seed=self.seed, threads=self.threads)
-            return network.filter(top=self.top, threshold=self.threshold)
+            return self.direct.run(course, self.output, **running)
         assert model is not None
+        if self.tested and course is not None:
+            top = self.top or (DEFAULT_TOP if self.threshold is None else None)
+            stem = f"{self.output.prefix}.network"
+            return self.tester.run(model, course, self.output, stem, top=top, **running)
         return model.network(self.top, self.threshold, self_edges=self.self_edges)
 
     def _narrowed(self, network: Network, seeds: list[str]) -> Network:
-        narrowed = network.filter(*self.rules)
+        """With a note for each option that took edges away."""
+        steps: dict[str, Callable[[Network], Network]] = {
+            "--threshold": lambda it: it.filter(threshold=self.threshold),
+            "--no-self-edges": lambda it: it.filter(self_edges=self.self_edges),
+            "--top": lambda it: it.filter(top=self.top),
+            "--filter": lambda it: it.filter(*self.rules),
+        }
         if self.around:
-            narrowed = narrowed.subnetwork(seeds, self.distance, self.direction)
-        if len(narrowed) == len(network):
-            return narrowed
-        by = " and ".join(["--filter"] * bool(self.rules) + ["--around"] * bool(self.around))
-        note = f"Of {len(network):,} edges, {by} kept {len(narrowed):,}."
-        return replace(narrowed, notes=(*narrowed.notes, note))
+            steps["--around"] = lambda it: it.subnetwork(seeds, self.distance, self.direction)
+        for option, step in steps.items():
+            before, network = len(network), step(network)
+            if len(network) < before:
+                note = f"Of {before:,} edges, {option} kept {len(network):,}."
+                network = replace(network, notes=(*network.notes, note))
+        return network
 
     def _by_set(
         self, network: Network, model: Model | None, course: TimeCourse | None, sets: Sets
@@ -176,11 +214,12 @@ class Run:
         stem = f"{self.output.prefix}.network"
         tables = {"edges": findings.network.edges} | findings.tables
         paths = [self.output.path(f"network.{name}.tsv") for name in tables]
+        exports = [self.output.path(f"network.{kind}") for kind in self.formats if kind != "tsv"]
         for table, path in zip(tables.values(), paths, strict=True):
             write_table(table, path)
-        for ending in set(self.formats) - {"tsv"}:
-            findings.network.write(f"{stem}.{ending}")
-        self.output.say("", *findings.summary())
+        for path in exports:
+            findings.network.write(path)
+        self.output.say("", *(line for line in findings.summary() if line not in self.output.lines))
 
         def make_page() -> "Page":  # matplotlib is imported only for a report
             from sigssm.report.network import page

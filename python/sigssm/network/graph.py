@@ -132,13 +132,21 @@ class Network:
         """The gene sets that the `top` hubs are rich in: see `sigssm.genesets.enrichment`."""
         return genesets.enrichment({"hubs": self.hubs(top).index}, sets, self.genes)
 
-    def filter(self, *rules: str, top: int | None = None, threshold: float | None = None) -> Self:
+    def filter(
+        self,
+        *rules: str,
+        top: int | None = None,
+        threshold: float | None = None,
+        self_edges: bool = True,
+    ) -> Self:
         """The `top` strongest edges that reach `threshold` in size and meet every rule, such as
         "q < 0.01", "weight > 0", "|weight| >= 0.02" or "source == HSP12".
 
         Edges that have a `probability` rank by it.
         """
         keep = np.abs(self.weights) >= (0 if threshold is None else number("threshold", threshold))
+        if not self_edges:
+            keep &= self.ends[0] != self.ends[1]
         for rule in rules:
             keep &= filters.passes(self.edges, rule)
         if top is not None:

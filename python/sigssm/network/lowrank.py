@@ -11,7 +11,7 @@ from sigssm.errors import InputError, number, whole_number
 from sigssm.network import density
 from sigssm.network.graph import Network
 
-MOST_EDGES = 10_000_000
+DEFAULT_TOP, MOST_EDGES = 1000, 10_000_000
 CURVE_EDGES = 20_000
 BLOCK_CELLS = 1 << 18
 FIRST_CELLS = 1 << 12  # small, as nothing can be pruned until a block has been seen

@@ -18,17 +18,16 @@ _THROUGH_MODULES = (
     "later. It does not say that one gene binds the other: genes of the same modules get the same "
     "edges."
 )
-_BY_CONSTRUCTION = (
-    "Edges that run through a few modules form coherent loops by construction, so an excess over "
-    "rewired networks is expected, and is no evidence of a circuit."
-)
 _MEANING = {
-    "untested": f"{_THROUGH_MODULES} Even noise would give edges; to test them, give the model's "
-    "data too.",
+    "untested": f"{_THROUGH_MODULES} Even noise would give edges; --test tests them.",
     "tested": _THROUGH_MODULES,
     "direct": "An edge says that its source's level predicts its target's next change, given the "
     "other candidate regulators.",
 }
+_LINKS = (
+    "Each module's effect on each, one step later: its weight in the model, and its estimate with "
+    "F free, which is what is tested."
+)
 _PSI = "Psi, the gene-level form of a state space model's transition matrix"
 _METHOD = {
     "untested": f"Edges are the largest entries of {_PSI}.",
@@ -44,13 +43,13 @@ def page(findings: Findings, label: str | None = None, color: str | None = None)
     report = Page(f"Gene network of {findings.name}")
     report.text(*findings.summary())
     report.text(_MEANING[findings.kind])
+    if (links := getattr(findings.network, "module_links", None)) is not None:
+        report.heading("Links between modules")
+        report.table(links, _LINKS)
     if len(findings.network):
         _network(report, findings, label, color)
     if findings.tables["motifs"]["count"].any():
         _loops(report, findings)
-    if "module_edges" in findings.tables:
-        report.heading("Links between modules")
-        report.table(findings.tables["module_edges"], "The entries of F, tested.")
     if "enrichment" in findings.tables:
         _gene_sets(report, findings)
     if "mixtures" in findings.tables:
@@ -87,7 +86,6 @@ def _loops(report: Page, findings: Findings) -> None:
     report.text(
         "In a loop x acts on z both directly and through y; it is coherent if the two routes have",
         "the same sign.",
-        "" if findings.kind == "direct" else _BY_CONSTRUCTION,
     )
     table = findings.tables["motifs"]
     caption = "The loops of each type, with the signs of x to y, y to z and x to z."

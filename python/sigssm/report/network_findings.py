@@ -10,6 +10,11 @@ from sigssm.network.graph import Network
 
 LEVEL = 0.05
 
+_BY_CONSTRUCTION = (
+    " Edges that run through a few modules form loops by construction, so this is no evidence of a "
+    "circuit."
+)
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -58,8 +63,9 @@ class Findings:
         )
         if "q" not in table:
             return text
-        frequent = some_of(table.index[table["q"] < LEVEL], 8) or "no type"
-        return f"{text} Commoner than in rewired networks (q < {LEVEL}): {frequent}."
+        frequent = some_of(table.index[table["q"] < LEVEL], 8)
+        text += f" Commoner than in rewired networks (q < {LEVEL}): {frequent or 'no type'}."
+        return text + _BY_CONSTRUCTION * bool(frequent and self.kind != "direct")
 
     def _sets(self) -> str:
         table = self.tables["enrichment"]

@@ -163,7 +163,7 @@ class Model(Parameters):
 
         The edges are untested. They show how modules drive each other, not which gene binds which.
         """
-        top = 1000 if top is None and threshold is None else top
+        top = lowrank.DEFAULT_TOP if top is None and threshold is None else top
         return lowrank.strongest_edges(*self.psi_factors(), self.genes, top, threshold, self_edges)
 
     def edge_density(self, thresholds: ArrayLike | None = None) -> pd.DataFrame:

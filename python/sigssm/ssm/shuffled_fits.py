@@ -72,9 +72,18 @@ class ShuffledFits:
             result, fitted = core.fit_one(layout, design.options, job, 1, jobs.Monitor())
             if np.isfinite(result["objective"]):
                 whitened[usable], F = fitted["H"] / np.sqrt(fitted["r"])[:, None], fitted["F"]
-        # In any basis of the states, Psi = W F (W'W)^-1 W' with W = R^-1/2 H.
-        inverse = np.linalg.pinv(np.einsum("ik,il->kl", whitened, whitened), 1e-12, hermitian=True)
-        return np.einsum("ik,kl->il", whitened, F), np.einsum("ik,kl->il", whitened, inverse)
+        return _psi_factors(whitened, F)
+
+
+def _psi_factors(whitened: Floats, F: Floats) -> Factors:
+    """In any basis of the states, Psi = W F (W'W)^-1 W' with W = R^-1/2 H.
+
+    The second factor is made orthonormal, which lets the search for edges prune by norms.
+    """
+    strength, axes = np.linalg.eigh(np.einsum("ik,il->kl", whitened, whitened))
+    loaded = strength > 1e-12 * strength[-1]
+    root = axes[:, loaded] / np.sqrt(strength[loaded])
+    return np.einsum("ik,kl->il", whitened, F @ root), np.einsum("ik,kl->il", whitened, root)
 
 
 def shuffled_contrasts(
