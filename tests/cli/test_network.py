@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import networkx as nx
@@ -71,6 +72,51 @@ def test_the_direct_network(command):
     assert table("edges")["probability"].is_monotonic_decreasing
 
 
+def test_tested_edges_from_a_file_or_from_the_saved_data(command):
+    data = sigssm.simulate(40, 2, range(10), 4, seed=1)[0]
+    data.write("data.tsv")
+    command("fit", "data.tsv", "-o", "m", "-k", 2, "--restarts", 1, "--no-report")
+    test = ["--resamples", 50, "--fdr", 0.01, "--seed", 3]
+    found = sigssm.edge_test(
+        sigssm.load("m.model.npz"), sigssm.read("data.tsv"), resamples=50, fdr=0.01, seed=3
+    )
+    said = command("network", "m.model.npz", "data.tsv", "--top", 30, *test, *QUICK)
+    assert said.count(f"the strongest 30 of {len(found):,} edges") == 1
+    assert_frame_equal(table("edges"), found.edges.head(30), check_dtype=False)
+    assert len(table("module_links")) == 4
+
+    command(
+        "network", "m.model.npz", "--test", "--threshold", 0.02, "--no-self-edges", *test, *QUICK
+    )
+    expected = found.edges.query("abs(weight) >= 0.02 and source != target")
+    assert 0 < len(expected) < len(found)
+    assert_frame_equal(table("edges"), expected.reset_index(drop=True), check_dtype=False)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["m.model.npz"],
+        ["m.model.npz", "data.tsv", "--resamples", 50],
+        ["m.model.npz", "data.tsv", "--resamples", 50, "--test", "permutation", "--fdr", 1],
+        ["data.tsv", "--direct", "--genes", 6, "--min-probability", 0],
+    ],
+)
+def test_threads_and_array_tasks_write_the_same_bytes(command, model, arguments):
+    def files(folder):
+        return {
+            p.name: p.read_bytes() for p in Path(folder).glob("*.network.*") if p.suffix != ".log"
+        }
+
+    run = partial(command, "network", *arguments, "--top", 60, *QUICK[2:])
+    run("-o", "one/x", "--threads", 1)
+    run("-o", "two/x", "--threads", 2)
+    for task in ("2/2", "1/2"):
+        assert "sigssm merge" in run("-o", "tasks/x", "--task", task)
+    command("merge", "tasks/x")
+    assert files("one") == files("two") == files("tasks") != {}
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -78,6 +124,10 @@ def test_the_direct_network(command):
         (["m.model.npz", "--direct"], "no model"),
         (["m.model.npz", "other.tsv"], "lacks 30 of the 60 genes"),
         (["m.model.npz", "--clusters"], "needs the model's data"),
+        (["m.model.npz", "--test"], "there is no m.results.npz"),
+        (["m.model.npz", "--fdr", 0.1], "--fdr needs --test"),
+        (["m.model.npz", "--counts"], "--counts needs a DATA file"),
+        (["m.model.npz", "data.tsv", "--filter", "probability>0.9"], "no probability"),
         (["m.model.npz", "--around", "TP53"], "names like TP53"),
         (["m.model.npz", "--filter", "q<0.1"], "no q"),
         (["m.model.npz", "--annotations", "genes.csv", "--color-by", "x"], "'symbol' or 'kind'"),

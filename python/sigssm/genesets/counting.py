@@ -36,7 +36,7 @@ def enrichment(
     -------
     DataFrame
         A row a `list` and `set` that share a gene, the least `p` of each list first. `p` is
-        hypergeometric, and `q` allows for all the sets tested against that list.
+        hypergeometric, and `q` allows for all the lists and sets tested.
 
     Examples
     --------
@@ -51,10 +51,11 @@ def enrichment(
     tested = np.flatnonzero(np.diff(matrix.indptr) >= whole_number("min_size", min_size, 1))
     set_names, matrix = set_names[tested], matrix[tested]
     sizes, by_gene, parts = np.diff(matrix.indptr), matrix.tocsc(), []
-    for name, rows in _lists(genes, known).items():
-        shared = by_gene[:, rows].tocsr()
+    lists = _lists(genes, known)
+    in_list = [by_gene[:, rows].tocsr() for rows in lists.values()]
+    ps = [_upper_tail(np.diff(each.indptr), sizes, each.shape[1], len(known)) for each in in_list]
+    for (name, rows), shared, p, q in zip(lists.items(), in_list, ps, q_values(ps), strict=True):
         overlap = np.diff(shared.indptr)
-        p = _upper_tail(overlap, sizes, len(rows), len(known))
         shown = np.flatnonzero(overlap)
         shown = shown[np.argsort(p[shown], kind="stable")]
         members = known[rows].astype(str).to_numpy()[shared.indices].tolist()
@@ -69,7 +70,7 @@ def enrichment(
             "expected": expected,
             "fold": overlap[shown] / expected,
             "p": p[shown],
-            "q": q_values(p)[shown],
+            "q": q[shown],
             "genes": np.array([", ".join(members[start:end]) for start, end in spans], object),
         }
         parts.append(pd.DataFrame(columns))

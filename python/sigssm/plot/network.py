@@ -69,10 +69,7 @@ def graph(
         zorder=3,
     )
 
-    names = nodes.index.astype(str).to_numpy()
-    if label is not None:
-        given = nodes[one_of("label", label, list(network.annotations))].to_numpy()
-        names = np.where(given == "", names, given)
+    names = _names(network, nodes, label)
     first = np.lexsort((-degree, groups == "", ~is_hub))[: whole_number("labels", labels)]
     texts = {node: shortened(names[node], 20) for node in first}
     spots = place_labels(texts, int(is_hub.sum()), centres, radii + 1.5, size, LABEL_SIZE)
@@ -91,6 +88,13 @@ def graph(
         keys.append(dot(mfc=fill, mec=GREY, label=shortened(name, 22)))
     ax.legend(handles=keys, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, fontsize=8)
     return ax
+
+
+def _names(network: "Network", nodes: pd.DataFrame, label: str | None) -> list[str]:
+    given = (
+        nodes.index if label is None else nodes[one_of("label", label, list(network.annotations))]
+    )
+    return [str(text or gene) for gene, text in zip(nodes.index, given, strict=True)]
 
 
 def _groups(network: "Network", nodes: pd.DataFrame, color: str | None) -> pd.Series:
@@ -162,7 +166,9 @@ def density(
 
 
 @canvas.figure
-def degrees(network: "Network", top: int = 15, *, ax: Axes = NEW_AXES) -> Axes:
+def degrees(
+    network: "Network", top: int = 15, *, label: str | None = None, ax: Axes = NEW_AXES
+) -> Axes:
     """The `top` hubs, with their incoming edges to the left and outgoing ones to the right."""
     hubs = network.hubs(top, 1)
     if hubs.empty:
@@ -171,7 +177,7 @@ def degrees(network: "Network", top: int = 15, *, ax: Axes = NEW_AXES) -> Axes:
     ax.barh(rows, -hubs["incoming"], color="#bbbbbb", label="incoming")
     ax.barh(rows, hubs["activates"], color=POSITIVE, label="activates")
     ax.barh(rows, hubs["represses"], left=hubs["activates"], color=NEGATIVE, label="represses")
-    name_rows(ax, hubs.index)
+    name_rows(ax, _names(network, hubs, label))
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     ax.xaxis.set_major_formatter(lambda x, _: f"{abs(x):,.0f}")
     ax.set_xlabel("edges")

@@ -71,7 +71,7 @@ def _network(report: Page, findings: Findings, label: str | None, color: str | N
         + "Larger genes have more edges, and a ring marks a gene's effect on itself.",
         WIDE,
     )
-    report.figure("hubs", partial(plots.degrees, network), "The hubs.")
+    report.figure("hubs", partial(plots.degrees, network, label=label), "The hubs.")
     report.figure(
         "density",
         partial(plots.density, tables["density"], np.abs(network.weights).min()),
@@ -133,7 +133,7 @@ def _methods(findings: Findings) -> list[str]:
     if "enrichment" in findings.tables:
         sentences.append(
             "Enrichment is a one-sided hypergeometric test among the genes analysed, with "
-            "Benjamini-Hochberg correction over the sets."
+            "Benjamini-Hochberg correction over all lists and sets."
         )
     if "mixtures" in findings.tables:
         sentences.append(
