@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sigssm import Network
 
 DRAWN, MOST_DRAWN = 150, 500  # edges
+GRAPH_SIZE = (10.6, 5.8)  # inches, in a report
 LABEL_SIZE = 7
 MARKED = (COLORS[2], COLORS[7], COLORS[3], COLORS[5], COLORS[4])  # not the edges' two colours
 HUB, PLAIN = "#444444", "#e4e4e4"

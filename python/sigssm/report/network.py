@@ -11,7 +11,6 @@ from sigssm.report.page import Page
 
 MOST_LISTED = 2000  # rows of a table that is also in a file
 MOST_PANELS = 6
-WIDE = (10.6, 5.8)  # inches
 
 _THROUGH_MODULES = (
     "An edge says that its source's modules, at one time, predict its target's modules a step "
@@ -69,7 +68,7 @@ def _network(report: Page, findings: Findings, label: str | None, color: str | N
         partial(plots.graph, network, label=label, color=color),
         f"The {plots.DRAWN} strongest edges. " * (len(network) > plots.DRAWN)
         + "Larger genes have more edges, and a ring marks a gene's effect on itself.",
-        WIDE,
+        plots.GRAPH_SIZE,
     )
     report.figure("hubs", partial(plots.degrees, network, label=label), "The hubs.")
     report.figure(
