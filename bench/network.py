@@ -77,18 +77,41 @@ def enrichment():
     show([{"s": ours, "GSEApy s": peer, "ratio": peer / ours}])
 
 
-def calibration():
-    networks = (graphs.network_of(graphs.random_weights(40, 0.2, seed)) for seed in range(300))
-    loops = np.concatenate([network.motifs(99)["p"] for network in networks])
-    rng, genes = np.random.default_rng(0), np.arange(2000)
-    sets = {f"set{n}": rng.choice(genes, 200, False) for n in range(100)}
-    lists = {f"list{n}": rng.choice(genes, 200, False) for n in range(200)}
-    table = genesets.enrichment(lists, sets, genes)
+def with_hubs(nodes, seed):
+    """An edge's odds are a source's factor times a target's, for each sign. So all graphs with the
+    same degrees are equally likely, which is the null of the loops' test."""
+    rng = np.random.default_rng(seed)
+    odds = 0.03 * rng.lognormal(0, 1.2, (2, nodes, 1)) * rng.lognormal(0, 1.2, (2, 1, nodes))
+    drawn = rng.random((nodes, nodes)) * (1 + odds.sum(axis=0))
+    return np.select([drawn < odds[0], drawn < odds.sum(axis=0)], [1.0, -1.0])
+
+
+def shares(name, tables):
+    p = np.concatenate([table["p"] for table in tables])
+    row = {"test": name, "runs": len(tables), "p-values": len(p)}
+    row |= {f"p <= {level}": np.mean(p <= level) for level in (0.01, 0.05)}
+    return row | {"any q <= 0.05": np.mean([(table["q"] <= 0.05).any() for table in tables])}
+
+
+def random_enrichment(model, seed):
+    """A model's modules against 100 random sets; those that share no gene with one have p = 1."""
+    rng, lists = np.random.default_rng(seed), model.module_genes()
+    sizes = np.geomspace(10, 500, 100).astype(int)
+    sets = {f"set{n}": rng.choice(model.genes, size, False) for n, size in enumerate(sizes)}
+    table = genesets.enrichment(lists, sets, model.genes)
+    return table[["p", "q"]].reindex(range(len(lists) * len(sets)), fill_value=1)
+
+
+def calibration(runs=300):
+    kinds = {"even": partial(graphs.random_weights, 40, 0.2), "with hubs": partial(with_hubs, 60)}
+    rows = [
+        shares(f"loops, {name}", [graphs.network_of(draw(s)).motifs(199) for s in range(runs)])
+        for name, draw in kinds.items()
+    ]
+    model = sigssm.fit(sigssm.simulate(2000, 4)[0], 4)
+    rows.append(shares("enrichment", [random_enrichment(model, seed) for seed in range(runs)]))
     print("With nothing to find")
-    show(
-        {"test": name, "p-values": len(p), "p <= 0.05": np.mean(p <= 0.05)}
-        for name, p in {"loops": loops, "enrichment": table["p"]}.items()
-    )
+    show(rows)
 
 
 def main():

@@ -1,17 +1,21 @@
 """How often `compare` calls networks different, where the truth is known."""
 
 import time
+from functools import partial
 
 import numpy as np
 
 import sigssm
 from bench._timing import DATA, show
 
-GENES, TIMES = 150, 8
+GENES, CHANGED, TIMES = 150, 30, 8
 KINDS = {
     "same": "one model; each replicate follows its own path",
     "same, offsets": "one path; each gene is shifted in each replicate",
+    "same, a sample lost": "the same, with one sample missing",
+    "shifted": "one model; each gene has another baseline in the second condition",
     "reversed": "a fifth of the genes respond the other way",
+    "unrelated": "two models",
 }
 
 
@@ -20,13 +24,19 @@ def simulated(kind, replicates, seed):
     rng = np.random.default_rng([seed, 1])
     data, _ = sigssm.simulate(GENES, 3, range(TIMES), 2 * replicates, seed)
     values, conditions = data.values.copy(), np.repeat(["a", "b"], replicates * TIMES)
-    if kind == "same, offsets":
+    if kind.startswith("same, "):
         path = sigssm.simulate(GENES, 3, range(TIMES), 1, seed, noise=1e-3)[0].values
         offsets = np.repeat(rng.normal(0, 0.3, (GENES, 2 * replicates)), TIMES, axis=1)
         values = np.tile(path, 2 * replicates) + offsets + rng.normal(0, 0.5, values.shape)
     elif kind == "reversed":
-        values[: GENES // 5, conditions == "b"] *= -1
-    return data.replace(values=values, conditions=conditions)
+        values[:CHANGED, conditions == "b"] *= -1
+    elif kind == "shifted":
+        values[:, conditions == "b"] += rng.standard_normal((GENES, 1))
+    elif kind == "unrelated":
+        values[:, conditions == "b"] = rng.permutation(values[:, conditions == "b"])
+    data = data.replace(values=values, conditions=conditions)
+    lost = rng.integers(len(conditions)) if kind.endswith("lost") else -1
+    return data.take(samples=np.arange(len(conditions)) != lost)
 
 
 def split(data, replicates, seed):
@@ -36,31 +46,30 @@ def split(data, replicates, seed):
     return {name: data.take(samples=np.isin(data.replicates, own)) for name, own in hands.items()}
 
 
-def rates(data_sets, **options):
-    pairs = [
-        sigssm.compare(data, 3, seed=seed, **options).pairs.iloc[0]
-        for seed, data in enumerate(data_sets)
-    ]
-    specific = np.array([pair["first_specific"] + pair["second_specific"] for pair in pairs])
-    return {
-        "runs": len(pairs),
-        "p <= 0.05": np.mean([pair["p"] <= 0.05 for pair in pairs]),
-        "any specific edge": np.mean(specific > 0),
-        "mean specific edges": specific.mean(),
-    }
-
-
-def main(runs=40):
+def rates(data_sets, changed=0, **options):
+    """An edge is false if it is called specific and touches none of the first `changed` genes."""
     rows = []
+    for seed, data in enumerate(data_sets):
+        found = sigssm.compare(data, 3, seed=seed, **options)
+        specific = found.edges.query("specific")[["source", "target"]]
+        true = specific.isin(list(found.genes.index[:changed])).any(axis=1)
+        rows.append((found.pairs["p"].item() <= 0.05, not true.all(), true.sum()))
+    columns = "p <= 0.05", "any false edge", "true edges"
+    return {"runs": len(rows)} | dict(zip(columns, np.mean(rows, axis=0), strict=True))
+
+
+def main():
     tcell = sigssm.read(DATA / "tcell/tcell34.tsv") if DATA.is_dir() else None
-    for replicates in (2, 3, 4):
-        for kind in KINDS:
-            sets = (simulated(kind, replicates, seed) for seed in range(runs))
-            rows.append({"data": kind, "replicates": replicates} | rates(sets))
-        if tcell is not None:
-            sets = (split(tcell, replicates, seed) for seed in range(runs))
-            rows.append({"data": "same, T cells", "replicates": replicates} | rates(sets))
-    show(rows)
+    for replicates in (3, 2, 4):
+        cases = {kind: partial(simulated, kind) for kind in KINDS}
+        cases |= {} if tcell is None else {"same, T cells": partial(split, tcell)}
+        rows = []
+        for kind, make in cases.items():
+            changed = {"reversed": CHANGED, "unrelated": GENES}.get(kind, 0)
+            seeds = range(1000, 1040 if changed or replicates > 3 else 1100)
+            found = rates((make(replicates, seed) for seed in seeds), changed, threads=1)
+            rows.append({"data": kind, "replicates": replicates} | found)
+        show(rows)
 
     data, _ = sigssm.simulate(2200, 4, range(6), 6)
     parts = split(data, 3, 0)

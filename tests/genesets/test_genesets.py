@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import sigssm
+from bench.network import random_enrichment, shares
 from sigssm import InputError, genesets
 
 GENES = [f"g{n}" for n in range(30)]
@@ -99,3 +100,16 @@ def test_up_and_down():
     assert table.to_numpy().tolist() == [["a", "heat", 9, 2, 1, 1], ["b", "heat", 4, 3, 1, 1]]
     ratios = genesets.up_and_down(data, {"heat": SETS["heat"]}, baseline="zero")
     assert list(ratios["up"]) == [1, 2, 0, 1]
+
+
+def test_random_sets_are_seldom_enriched_in_any_module():
+    model = sigssm.simulate(1000, 4)[1]
+    found = shares("", [random_enrichment(model, seed) for seed in range(20)])
+    assert 0.01 < found["p <= 0.05"] <= 0.05
+    assert found["any q <= 0.05"] <= 0.1
+
+
+def test_q_allows_for_every_list():
+    alone = genesets.enrichment(SETS["heat"], SETS, GENES)
+    both = genesets.enrichment({"hit": SETS["heat"], "miss": ["g9"]}, SETS, GENES)
+    assert_allclose(both["q"], 2 * alone["q"])

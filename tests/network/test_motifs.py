@@ -1,5 +1,6 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
+from bench.network import with_hubs
 from sigssm import InputError, Network
 from sigssm.network import motifs
 from tests.oracles import graphs
@@ -65,8 +67,9 @@ def test_rewiring_is_uniform_over_the_graphs_with_the_same_degrees(padding):
     assert_allclose(found["p"], (exact >= found["count"]).mean(), 0, error / 2)
 
 
-def test_p_values_are_calibrated_on_random_graphs():
-    networks = (graphs.network_of(graphs.random_weights(30, 0.25, seed)) for seed in range(60))
+@pytest.mark.parametrize("draw", [partial(graphs.random_weights, 30, 0.25), partial(with_hubs, 40)])
+def test_p_values_are_calibrated_on_random_graphs(draw):
+    networks = (graphs.network_of(draw(seed)) for seed in range(60))
     p = np.concatenate([network.motifs(39)["p"] for network in networks])
     assert 0.02 < (p <= 0.05).mean() < 0.07
 

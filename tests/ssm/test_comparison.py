@@ -54,8 +54,16 @@ def test_specific_edges_touch_the_changed_genes(found):
 
 @pytest.mark.parametrize("kind", ["same", "same, offsets"])
 def test_like_conditions_are_seldom_called_different(kind):
-    called = rates((simulated(kind, 3, seed) for seed in range(12)), g=0.8, **QUICK)
-    assert called["any specific edge"] <= called["p <= 0.05"] <= 2 / 12
+    called = rates((simulated(kind, 3, seed) for seed in range(20)), g=0.8, **QUICK)
+    assert called["any false edge"] <= called["p <= 0.05"] <= 2 / 20
+
+
+def test_unrelated_conditions_differ_and_other_baselines_do_not():
+    sets = {
+        kind: [simulated(kind, 3, seed) for seed in range(4)] for kind in ("unrelated", "shifted")
+    }
+    called = {kind: rates(sets[kind], g=0.8, **QUICK)["p <= 0.05"] for kind in sets}
+    assert called == {"unrelated": 1, "shifted": 0}
 
 
 def test_threads_executors_and_given_models_change_nothing(data, found):
@@ -84,12 +92,18 @@ def test_a_condition_matches_its_mirror_image_module_for_module(data):
     assert found.hubs().diff(axis=1)["b"].abs().max() <= 2
 
 
+def two_batches_of_one_pair(data):
+    data = data.take(samples=np.isin(data.replicates, [*"1245"]))
+    return data.replace(batches=np.isin(data.replicates, [*"14"]).astype(int))
+
+
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
         (lambda d: d.take(samples=np.isin(d.replicates, ["1", "4"])), "needs replicates"),
         (lambda d: d.replace(times=d.times + 0.5 * (d.conditions == "b")), "different times"),
         (lambda d: d.replace(batches=d.conditions), "different batches"),
+        (two_batches_of_one_pair, "more replicates"),
     ],
 )
 def test_labels_that_cannot_be_shuffled_get_a_note(data, change, reason):
@@ -109,12 +123,37 @@ def test_shuffles_are_distinct_and_stay_within_time_and_batch(first, second, tim
     ]
     design = pd.DataFrame(rows, columns=["condition", "replicate", "time", "batch"])
     design = design.sample(len(design) - 1, random_state=seed)
-    orders = shuffles.draw(design, 39, seed).null
+    orders = shuffles.draw(design, 39, seed)
+    if isinstance(orders, str):
+        assert min(first, second) == 2
+        return
     cells, in_first = design[["time", "batch"]].to_numpy(), design["condition"] == "a"
     assert (np.sort(orders) == np.arange(len(design))).all()
     assert (cells[orders] == cells).all()
     sides = {frozenset(order[in_first]) for order in orders}
-    assert len(sides - {frozenset(np.flatnonzero(in_first))}) == len(orders) >= 19
+    assert len(sides - {frozenset(np.flatnonzero(in_first))}) == len(orders) >= 2
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "ways"), [(2, 2, 3), (3, 2, 10), (3, 3, 10), (4, 4, 35)]
+)
+@pytest.mark.parametrize("lost", [0, 1])
+def test_each_split_of_the_replicates_is_drawn_once(first, second, ways, lost):
+    series = [("a", n) for n in range(first)] + [("b", n) for n in range(second)]
+    rows = [(*each, time) for each in series for time in range(6)]
+    design = pd.DataFrame(rows[lost:], columns=["condition", "replicate", "time"])
+    assert len(shuffles.draw(design, 99, 0)) == ways - 1
+
+
+@pytest.mark.parametrize("count", [2, 9, 39])
+def test_p_is_exact_for_an_exponential_statistic_and_safe_for_a_normal_one(count):
+    rng = np.random.default_rng(count)
+    exponential, normal = (
+        np.mean([shuffles.p_values(row[:1], row[1:], 39) <= 0.05 for row in rows])
+        for rows in (3 + rng.exponential(7, (4000, count + 1)), rng.normal(size=(4000, count + 1)))
+    )
+    assert abs(exponential - 0.05) < 0.011  # three standard errors
+    assert normal < 0.061
 
 
 def test_gaps_and_many_conditions(tmp_path):

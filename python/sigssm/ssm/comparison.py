@@ -117,7 +117,7 @@ class Comparison:
                 f"The networks differ (p = {pair.p:.2g}), with {pair.first_specific:,} edges "
                 f"specific to {pair.first} and {pair.second_specific:,} to {pair.second}."
                 if pair.p <= LEVEL
-                else f"The networks differ no more than shuffled ones do (p = {pair.p:.2g})."
+                else f"The networks do not clearly differ (p = {pair.p:.2g})."
             )
             lines.append(
                 f"{shared}, against {pair.shuffled_shared_edges:,.0f} with shuffled labels. "
@@ -158,7 +158,8 @@ def compare(
     top : int
         The edges of each network.
     shuffles : int
-        For each pair, at least 19; or 0 for no test. Each costs two fits.
+        The most for each pair, at least 19; or 0 for no test. Each costs two fits, and no p is
+        below 1 / (1 + shuffles).
     options
         Those of `fit`, if no `models` are given.
 
@@ -192,7 +193,7 @@ def compare(
     rows, edges = [], []
     for pair, null in zip(pairs, nulls, strict=True):
         first, second = (models[name].psi_factors() for name in pair)
-        row, sides = judge(pair, contrast(first, second, top), null, genes)
+        row, sides = judge(pair, contrast(first, second, top), null, shuffles, genes)
         shared = np.intersect1d(networks[pair[0]].ends, networks[pair[1]].ends)
         rows.append({"first": pair[0], "second": pair[1], "shared_genes": len(shared)} | row)
         edges += sides

@@ -59,17 +59,19 @@ def _inner(a: Factors, b: Factors) -> float:
 
 
 def judge(
-    pair: Pair, seen: Contrast, shuffled: tuple[Floats, Floats] | str, genes: pd.Index
+    pair: Pair, seen: Contrast, shuffled: Floats | str, asked: int, genes: pd.Index
 ) -> tuple[dict[str, Any], list[pd.DataFrame]]:
     """A pair's row of `Comparison.pairs`, and its rows of `Comparison.edges`."""
     if isinstance(shuffled, str):
         null, note = np.full((1, 3), np.nan), f"Not tested by shuffling labels: {shuffled}."
         p, edge_ps = np.nan, [np.full(len(side.loss), np.nan) for side in seen.edges]
     else:
-        (null, whole), note = shuffled, ""
-        p = p_values(np.array([-seen.similarity]), -null[:, 0], -whole[:, 0])[0]
+        null, note = shuffled, ""
+        # Distance between the groups over scatter within them. Distance alone would miss unrelated
+        # conditions, whose mixtures give unrelated networks too.
+        p = p_values(np.array([1 - seen.similarity]), (1 - null[:, 0]) / null[:, 3], asked)[0]
         # An edge must beat the largest loss of a shuffle, in networks that differ as a whole.
-        edge_ps = [p_values(e.loss, null[:, 1], whole[:, 1]).clip(p) for e in seen.edges]
+        edge_ps = [p_values(e.loss, null[:, 1], asked).clip(p) for e in seen.edges]
     tables = [
         pd.DataFrame(
             {

@@ -95,19 +95,24 @@ def shuffled_contrasts(
     seed: int,
     threads: int | None,
     executor: Executor | None,
-) -> list[tuple[Floats, Floats] | str]:
-    """For each pair, the summaries of its two kinds of shuffle, or why there are none."""
+) -> list[Floats | str]:
+    """For each pair, why there are no shuffles or else a row for each: `Contrast.summary`, and the
+    scatter within its two groups as a multiple of that within the two conditions."""
     names = list(parts)
     samples = pd.concat([part.samples.assign(condition=name) for name, part in parts.items()])
     samples = samples.reset_index(drop=True).dropna(axis=1)  # batches count if all have them
-    plans: list[shuffles.Shuffles | str] = []
+    values, model = np.hstack([part.values for part in parts.values()]), models[names[0]]
+    plans: list[Floats | str] = []
     conditions, columns = [], []
     for pair in pairs:
         design = pd.concat([samples[samples["condition"] == name] for name in pair])
-        plans.append(plan := shuffles.draw(design, count, seed) if count else "none were asked for")
-        if not isinstance(plan, str):
-            columns += list(design.index.to_numpy()[np.vstack(plan)])
-            conditions += [[names.index(name) for name in pair]] * sum(map(len, plan))
+        orders = shuffles.draw(design, count, seed) if count else "none were asked for"
+        if isinstance(orders, str):
+            plans.append(orders)
+            continue
+        plans.append(shuffles.scatter(values[:, design.index], design, orders, model.k))
+        columns += list(design.index.to_numpy()[orders])
+        conditions += [[names.index(name) for name in pair]] * len(orders)
 
     designs = tuple(
         Design(
@@ -117,13 +122,11 @@ def shuffled_contrasts(
         )
         for name, model in models.items()
     )
-    values, model = np.hstack([part.values for part in parts.values()]), models[names[0]]
     batch = ShuffledFits(
         values, designs, np.array(conditions), tuple(columns), model.k, model.g, top
     )
     rows = iter(jobs.run(batch, label="Shuffling labels", threads=threads, executor=executor))
-
-    def results(orders: Integers) -> Floats:
-        return np.array([next(rows) for _ in orders]).reshape(-1, 3)
-
-    return [p if isinstance(p, str) else (results(p.null), results(p.whole)) for p in plans]
+    return [
+        p if isinstance(p, str) else np.array([[*next(rows), scatter] for scatter in p])
+        for p in plans
+    ]
