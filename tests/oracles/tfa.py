@@ -5,6 +5,28 @@ import pandas as pd
 from scipy import linalg, stats
 
 import sigssm
+from sigssm.arrays import frozen
+from sigssm.tfa.layout import Layout, Links
+
+
+def layout(Y, times, X, variances=None):
+    """Dense tables as the core takes them, with nothing scaled."""
+    distinct, time_of = np.unique(times, return_inverse=True)
+    links = Links.of(X.shape, *np.nonzero(X), X[X != 0])
+    samples = frozen(time_of, np.intc), frozen(0 * time_of, np.intc)
+    return Layout(links, frozen(Y), variances, *samples, frozen(np.diff(distinct, prepend=0)))
+
+
+def awkward_problem(random, known):
+    """For `layout`: uneven times in any order, unequal replicates, gaps and signed weights."""
+    genes, factors, count = random.integers([3, 1, 3], [11, 4, 10])
+    times = random.uniform(0.2, 2, count).cumsum().repeat(random.integers(1, 3, count))
+    Y = random.normal(size=(genes, len(times)))
+    Y[:, 1:][random.random(Y[:, 1:].shape) < 0.2] = np.nan
+    linked = random.random((genes, factors)) < 0.4
+    linked[np.arange(genes), np.arange(genes) % factors] = True
+    X = linked * random.choice([-1, 0.5, 1, 2], linked.shape)
+    return Y, random.permutation(times), X, random.exponential(0.3, Y.shape) if known else None
 
 
 def ar1(gamma, times):

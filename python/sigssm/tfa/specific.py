@@ -135,7 +135,7 @@ def gene_specific(
     threads: int | None = None,
     executor: Executor | None = None,
 ) -> GeneSpecific:
-    """Give every link its own smooth activity, by exact maximum likelihood.
+    """Give every link its own smooth activity, by the exact likelihood.
 
     The options up to `center` are those of `regression`. The search stops when an iteration gains
     less than `tol` for each value.
@@ -163,7 +163,8 @@ def gene_specific(
     centred = frozen(layout.values - np.nanmean(layout.values, axis=1, keepdims=True))
     folds = Searches(replace(layout, values=centred), True, 0, *stop)
     rows = jobs.run(folds, label="Holding out genes", threads=threads, executor=executor)
-    curves, curve_of, _ = folds.held_out(rows)
+    curves, without_gene, _ = folds.held_out(rows)
+    with_gene = (without_gene + links.factors) % len(curves)  # the next fold's
 
     search = Maximisation(layout, factor_sets(links), *stop)
     with jobs.unsplit():
@@ -179,6 +180,9 @@ def gene_specific(
     variance = links.sum_targets((share * slope) ** 2, V)
     variance += links.by_factor(share**2 * rest)[:, None]
 
+    # Curves fitted without a gene may be too rough to explain it, and those fitted with it favour
+    # the link. So a link must pass with both.
+    test = partial(change_tests, layout, posterior["noise"], curves, threads=threads)
     peak = gene_of, np.abs(z).argmax(axis=1)[gene_of]
     table = partial(
         link_table,
@@ -186,7 +190,7 @@ def gene_specific(
         links.weight * np.abs(slope * z[peak]),
         np.abs(links.weight) * np.sqrt(slope**2 * V[peak] + rest),
         posterior["score"],
-        change_tests(layout, posterior["noise"], curves, curve_of, threads),
+        np.maximum(test(without_gene), test(with_gene)),
     )
     unit, factors = problem.scale / problem.weight_scale, problem.factors
     return GeneSpecific(

@@ -5,9 +5,8 @@
 #include "base/simd.h"
 #include "base/status.h"
 
-#define SPANNED                                                                                    \
-    1e-10 /* the share of a column's squares below which only rounding error is left               \
-           */
+/* The share of a column's squares below which only rounding error is left. */
+#define SPANNED 1e-10
 
 /* One gene's regression, by Gram-Schmidt. Every column is weighted, and 0 where y is missing. */
 typedef struct {
