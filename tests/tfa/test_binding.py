@@ -61,8 +61,8 @@ def test_the_cut():
 def test_names_match_across_case_unless_that_is_ambiguous():
     upper = SIGNED.assign(target=SIGNED["target"].str.upper())
     assert_frame_equal(links(upper), links(SIGNED))
-    result = tfa.regression(DATA.replace(genes=["Gene2", *DATA.genes[1:]]), upper)
-    assert not {"Gene2", "gene2"} & set(result.genes)
+    result = tfa.regression(DATA.replace(genes=["Gene2", "GEne2", *DATA.genes[2:]]), upper)
+    assert not {"Gene2", "GEne2"} & set(result.genes)
     assert "Targets not in the data: GENE1, GENE2." in result.notes
 
 

@@ -46,7 +46,7 @@ def test_p_values_are_calibrated_on_noise_of_unequal_levels_and_variances(model)
 def test_known_variances_discount_bad_values(model):
     data, binding, truth = tfa.simulate(150, 3, range(12))
     random = np.random.default_rng(0)
-    variances = 100.0 * (random.random(data.values.shape) < 0.2)
+    variances = 25.0 * (random.random(data.values.shape) < 0.2)
     data = data.replace(values=random.normal(data.values, variances**0.5))
     named = pd.DataFrame(variances, data.genes).iloc[::-1]
     blind, told = (

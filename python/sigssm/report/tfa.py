@@ -9,7 +9,7 @@ from sigssm.report.page import Page
 from sigssm.tfa import Activity, Concentration, GeneSpecific, Regression
 
 SHOWN = 6  # factors with a figure of their own
-SMALL, SQUARE = (3.4, 2.4), (5.2, 4.6)
+SMALL, SQUARE, WIDE = (3.4, 2.4), (5.2, 4.6), (10.6, 5.4)
 
 _FOLLOWING = (
     "Each link was tested by regressing its gene on its factors' curves, estimated without that "
@@ -83,7 +83,7 @@ def report(result: Activity, fdr: float = 0.05) -> Page:
         page.figure("target_activity", draw, "One factor's activity on each of its best targets.")
     if len(network):
         draw = partial(network_plot.graph, network)
-        page.figure("network", draw, "The strongest supported links.", network_plot.GRAPH_SIZE)
+        page.figure("network", draw, "The strongest supported links.", WIDE)
     page.table(result.links, "Search for a gene to see its regulators; rank 1 is its strongest.")
 
     if len(summary) > 1:

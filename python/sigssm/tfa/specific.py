@@ -129,7 +129,7 @@ def gene_specific(
     variances: Variances = None,
     min_targets: int = 1,
     center: Center = "auto",
-    tol: float = 1e-7,
+    tol: float = 1e-6,
     max_iter: int = 5000,
     seed: int = 0,
     threads: int | None = None,
@@ -179,6 +179,9 @@ def gene_specific(
     mean = mu[:, None] + links.sum_targets(share * slope, z)
     variance = links.sum_targets((share * slope) ** 2, V)
     variance += links.by_factor(share**2 * rest)[:, None]
+    # The posterior takes mu as known. Without its error, a flat curve's bars would vanish.
+    counts = np.count_nonzero(~np.isnan(layout.values), axis=1)[gene_of]
+    variance += posterior["noise"] / links.by_factor(counts * links.weight**2)[:, None]
 
     # Curves fitted without a gene may be too rough to explain it, and those fitted with it favour
     # the link. So a link must pass with both.

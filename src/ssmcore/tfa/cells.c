@@ -8,7 +8,7 @@ ssm_tfa_cells ssm_tfa_cells_new(ssm_arena *arena, const ssm_tfa_data *data, cons
 {
     ssm_tfa_cells cells = {.data = data, .left_out = left_out};
     cells.stride = ssm_tfa_padded(data->times);
-    const size_t size = (size_t)data->links.genes * cells.stride;
+    const size_t size = (size_t)ssm_tfa_padded(data->links.genes) * cells.stride;
     cells.weight = SSM_NEW(arena, double, size);
     cells.mean = SSM_NEW(arena, double, size);
     cells.weight2 = SSM_NEW(arena, double, size);

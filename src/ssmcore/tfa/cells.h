@@ -15,7 +15,7 @@ typedef struct {
     const bool *left_out; /* genes that get no weight; or NULL */
     int stride;
     double noise;
-    /* genes x stride: sum w, the weighted mean, sum w^2 and sum w^2 (y - mean) */
+    /* padded genes x stride: sum w, the weighted mean, sum w^2 and sum w^2 (y - mean) */
     double *weight, *mean, *weight2, *offset2;
     /* over all samples: 1, w, log w, w (y - mean)^2 and w^2 (y - mean)^2 */
     double count, total_weight, log_weight, scatter, scatter2;

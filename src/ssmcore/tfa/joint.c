@@ -1,12 +1,11 @@
 /* The concentration model's refinement, with the covariances between factors. */
-#include <cblas.h>
 #include <string.h>
 
+#include "base/dense.h"
 #include "base/status.h"
 #include "tfa/cells.h"
 #include "tfa/chain.h"
 #include "tfa/concentration.h"
-#include "tfa/inverse.h"
 
 typedef struct {
     const ssm_tfa_data *data;
@@ -17,8 +16,17 @@ typedef struct {
     double *mean;        /* times x factors */
     double *covariance;  /* times x factors x factors */
     double *one, *other; /* room for a matrix each */
+    double *scratch;     /* and for a vector */
     double cost;         /* -2 bound, as far as it has been summed */
 } joint;
+
+/* Inverts a precision, read from its lower triangle, and adds its log determinant to the cost. */
+static void invert(joint *f, int n, double *precision)
+{
+    double log_det;
+    ssm_mirror(n, precision);
+    f->cost += ssm_invert_symmetric(n, precision, f->scratch, &log_det) > 0 ? log_det : NAN;
+}
 
 /* Adds time t's evidence and prior to the precision A of its concentrations, and to h = A mean. */
 static void gather_time(const joint *f, int t, double *A, double *h)
@@ -59,8 +67,8 @@ static void filter_time(joint *f, int t)
             S[j * q + k] -= B[j] * (S - q * q)[j * q + k] * B[k];
         }
     }
-    f->cost -= ssm_tfa_invert(q, S);
-    scipy_cblas_dsymv(CblasRowMajor, CblasLower, q, 1, S, q, h, 1, 0, mean, 1);
+    invert(f, q, S);
+    ssm_product(1, q, q, h, S, mean);
 }
 
 /* With G = -S_t B: mean_t += G mean_t+1, and V_t = S_t + G V_t+1 G'. */
@@ -76,10 +84,8 @@ static void smooth_time(joint *f, int t)
                 mean[j] += G[j * q + k] * mean[q + k];
             }
         }
-        scipy_cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, q, q, q, 1, G, q, V + q * q, q,
-                          0, lag, q);
-        scipy_cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, q, q, q, 1, lag, q, G, q, 1, V,
-                          q);
+        ssm_product(q, q, q, G, V + q * q, lag);
+        ssm_add_outer(q, q, q, 1, lag, G, V);
     }
     for (size_t j = 0; j < q; j++) {
         f->curves[j].mean[t] = mean[j];
@@ -118,9 +124,10 @@ static void update_gene(joint *f, int n, bool has_level)
     for (int i = 0; i < count; i++) {
         M[i * count + i] += 1 / spread;
     }
-    f->cost += count * log(spread) - ssm_tfa_invert(count, M);
+    f->cost += count * log(spread);
+    invert(f, count, M);
     for (int i = 0; i < count; i++) {
-        e->strength[first + i] = scipy_cblas_ddot(count, M + i * count, 1, h, 1);
+        e->strength[first + i] = ssm_inner_product(count, M + i * count, h);
         e->strength_variance[first + i] = M[i * count + i];
         f->cost -= h[i] * e->strength[first + i];
     }
@@ -172,6 +179,7 @@ int ssm_tfa_refine(const ssm_tfa_data *data, bool has_levels, const ssm_tfa_esti
     f.covariance = SSM_NEW(&arena, double, data->times * q * q);
     f.one = SSM_NEW(&arena, double, q *q);
     f.other = SSM_NEW(&arena, double, q *q);
+    f.scratch = SSM_NEW(&arena, double, q);
     int status = SSM_ERR_NO_MEMORY;
     if (!arena.failed) {
         for (size_t j = 0; j < q; j++) {

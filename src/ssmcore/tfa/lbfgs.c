@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/dense.h"
 #include "base/status.h"
 
 enum { MEMORY = 8, WINDOW = 10, MOST_HALVINGS = 40 };
@@ -14,11 +15,6 @@ typedef struct {
     double *s, *y, sy[MEMORY], scale;
 } history;
 
-static double dot(int n, const double *a, const double *b)
-{
-    return scipy_cblas_ddot(n, a, 1, b, 1);
-}
-
 /* Replaces v by the inverse Hessian times v (Nocedal and Wright, algorithm 7.4). */
 static void solve(const history *h, const double *curvature, double *v)
 {
@@ -26,7 +22,7 @@ static void solve(const history *h, const double *curvature, double *v)
     double alpha[MEMORY];
     for (int i = h->count - 1; i >= oldest; i--) {
         const size_t k = i % MEMORY;
-        alpha[k] = dot(n, h->s + k * n, v) / h->sy[k];
+        alpha[k] = ssm_inner_product(n, h->s + k * n, v) / h->sy[k];
         scipy_cblas_daxpy(n, -alpha[k], h->y + k * n, 1, v, 1);
     }
     for (int i = 0; i < n; i++) {
@@ -34,14 +30,15 @@ static void solve(const history *h, const double *curvature, double *v)
     }
     for (int i = oldest; i < h->count; i++) {
         const size_t k = i % MEMORY;
-        scipy_cblas_daxpy(n, alpha[k] - dot(n, h->y + k * n, v) / h->sy[k], h->s + k * n, 1, v, 1);
+        scipy_cblas_daxpy(n, alpha[k] - ssm_inner_product(n, h->y + k * n, v) / h->sy[k],
+                          h->s + k * n, 1, v, 1);
     }
 }
 
 static void remember(history *h, const double *curvature, const double *s, const double *y)
 {
     const size_t n = h->size, k = h->count % MEMORY;
-    const double sy = dot(n, s, y);
+    const double sy = ssm_inner_product(n, s, y);
     double yy = 0;
     for (size_t i = 0; i < n; i++) {
         yy += y[i] * y[i] / curvature[i];
@@ -75,7 +72,7 @@ int ssm_lbfgs(const ssm_lbfgs_problem *p, double *x, ssm_lbfgs_result *result, s
     double checkpoint = result->cost;
     while (status == SSM_OK && !result->converged && result->iterations < p->max_iter) {
         solve(&h, p->curvature, memcpy(step, gradient, sizeof(double) * n));
-        const double descent = dot(n, step, gradient);
+        const double descent = ssm_inner_product(n, step, gradient);
         /* No variable moves by more than 1, which suits logarithms and standardised data. */
         double length = fmin(1, 1 / fabs(step[scipy_cblas_idamax(n, step, 1)])), cost = INFINITY;
         for (int halvings = 0; status == SSM_OK; length /= 2) {

@@ -1,7 +1,6 @@
 sources += files(
   'cells.c',
   'chain.c',
-  'inverse.c',
   'joint.c',
   'lbfgs.c',
   'regression.c',

@@ -3,45 +3,62 @@
 #include "base/simd.h"
 #include "base/status.h"
 
-/* One time of LANES genes: the predicted and the filtered moments of z, and the innovation. */
+enum { FACTORS_A_LOG = 8 };
+
+/* One time of LANES genes: their cells, the predicted and the filtered moments of z, and the
+ * innovation. */
 typedef struct {
+    vec weight, mean, weight2, offset2;
     vec a, P, f, U, error, inverse_F;
 } step;
 
-static inline vec column(const double *table, const size_t rows[LANES], int t)
+/* Turns the rows of LANES genes into one member of their steps. */
+static inline void spread_rows(const ssm_tfa_cells *cells, const double *table, size_t first,
+                               vec *member)
 {
-    vec x;
-    for (int i = 0; i < LANES; i++) {
-        x[i] = table[rows[i] + t];
+    const int vectors = cells->stride / LANES, members = sizeof(step) / sizeof(vec);
+    const vec *rows = (const vec *)table + first * vectors;
+    for (int v = 0; v < vectors; v++) {
+        vec_transpose(rows + v, vectors, member + v * LANES * members, members);
     }
-    return x;
 }
 
 static void smooth_lanes(const ssm_tfa_profiles *p, int first, int count, step *steps)
 {
     const ssm_tfa_cells *cells = p->cells;
     const int times = cells->data->times;
+    const bool known = cells->data->variances != NULL;
     const double precision = 1 / cells->noise;
-    size_t rows[LANES];
+    spread_rows(cells, cells->weight, first, &steps->weight);
+    spread_rows(cells, cells->mean, first, &steps->mean);
+    if (known) {
+        spread_rows(cells, cells->weight2, first, &steps->weight2);
+        spread_rows(cells, cells->offset2, first, &steps->offset2);
+    }
     vec level, v;
     for (int i = 0; i < LANES; i++) {
-        const size_t gene = first + (i < count ? i : 0);
-        rows[i] = gene * cells->stride;
-        level[i] = p->genes[gene].level;
-        v[i] = p->genes[gene].variance;
+        const ssm_tfa_gene *gene = &p->genes[first + (i < count ? i : 0)];
+        level[i] = gene->level;
+        v[i] = gene->variance;
     }
 
-    vec f = {0}, U = {0}, cost = {0};
+    vec f = {0}, U = {0}, cost = {0}, growths = vec_all(1);
     for (int t = 0; t < times; t++) {
+        step *s = &steps[t];
         const double rho = p->rho[t];
-        const vec a = rho * f, P = rho * rho * U + (1 - rho * rho) * v;
-        const vec weight = precision * column(cells->weight, rows, t);
-        const vec growth = 1 + weight * P, shrink = 1 / growth, inverse_F = weight * shrink;
-        const vec error = column(cells->mean, rows, t) - level - a;
-        f = a + P * inverse_F * error;
-        U = P * shrink;
-        cost += vec_log(growth) + inverse_F * error * error;
-        steps[t] = (step){a, P, f, U, error, inverse_F};
+        s->a = rho * f;
+        s->P = rho * rho * U + (1 - rho * rho) * v;
+        const vec weight = precision * s->weight, growth = 1 + weight * s->P, shrink = 1 / growth;
+        s->inverse_F = weight * shrink;
+        s->error = s->mean - level - s->a;
+        s->f = f = s->a + s->P * s->inverse_F * s->error;
+        s->U = U = s->P * shrink;
+        cost += s->inverse_F * s->error * s->error;
+        growths *= growth;
+        if ((times - 1 - t) % FACTORS_A_LOG == 0) {
+            cost += vec_log(growths);
+            growths = vec_all(1);
+        }
     }
 
     /* Durbin and Koopman's r and N: the log-likelihood has slope r in a and (r^2 - N) / 2 in P.
@@ -60,8 +77,8 @@ static void smooth_lanes(const ssm_tfa_profiles *p, int first, int count, step *
         if (t > 0) {
             by_rate += 2 * rho * cells->data->gaps[t] * (r * s[-1].f - by_P * rho * (s[-1].U - v));
         }
-        misfit2 += column(cells->weight2, rows, t) * (residual * residual + V) +
-                   2 * column(cells->offset2, rows, t) * residual;
+        const vec square = residual * residual + V;
+        misfit2 += known ? s->weight2 * square + 2 * s->offset2 * residual : s->weight * square;
         for (int i = 0; p->mean != NULL && i < count; i++) {
             const size_t cell = (size_t)(first + i) * times + t;
             p->mean[cell] = z[i];
@@ -78,11 +95,10 @@ static void smooth_lanes(const ssm_tfa_profiles *p, int first, int count, step *
 int SSM_VARIANT(ssm_tfa_smooth)(const void *batch, int64_t job, ssm_worker *worker)
 {
     const ssm_tfa_profiles *p = batch;
-    const ssm_tfa_data *data = p->cells->data;
-    if (worker->state == NULL && !(worker->state = SSM_NEW(&worker->arena, step, data->times))) {
+    if (!worker->state && !(worker->state = SSM_NEW(&worker->arena, step, p->cells->stride))) {
         return SSM_ERR_NO_MEMORY;
     }
-    const int start = job * SSM_TFA_PROFILES_A_JOB, genes = data->links.genes;
+    const int start = job * SSM_TFA_PROFILES_A_JOB, genes = p->cells->data->links.genes;
     for (int n = start; n < start + SSM_TFA_PROFILES_A_JOB && n < genes; n += LANES) {
         smooth_lanes(p, n, genes - n < LANES ? genes - n : LANES, worker->state);
     }

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/dense.h"
 #include "base/status.h"
-#include "tfa/inverse.h"
 
 #define RIDGE 1e-10 /* of the diagonal: it settles only what the genes leave open */
 #define NEGLIGIBLE 1e-4
@@ -40,7 +40,8 @@ static bool invert_design(const ssm_tfa_links *x, const double *weights, workspa
         gram[j * q + j] += work->ridge[j];
     }
     work->weights = weights;
-    return isfinite(ssm_tfa_invert(q, gram));
+    double log_det;
+    return ssm_invert_symmetric(q, gram, work->scratch, &log_det) > 0;
 }
 
 /* activity += (X' W X)^-1 X' W (y - X activity). A second call removes the ridge's bias. */
