@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.patches import Circle, FancyArrowPatch
 
 import sigssm
 from sigssm import plot
@@ -107,3 +108,20 @@ main("fit in.tsv -o out -k 1 --no-report".split(), standalone_mode=False)
 sys.exit("matplotlib" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_no_arrow_crosses_a_module_in_a_crowded_ring():
+    model = sigssm.simulate(50, 10, F=np.random.default_rng(0).normal(0, 0.2, (10, 10)))[1]
+    ax = plot.module_network(model, top=90, ax=Figure().add_subplot())
+    arrows = [each for each in ax.get_children() if isinstance(each, FancyArrowPatch)]
+    points = np.array(
+        [
+            point
+            for each in arrows
+            for curve, _ in each.get_path().iter_bezier()
+            for point in curve([0.3, 0.5, 0.7])
+        ]
+    )
+    circles = [each for each in ax.get_children() if isinstance(each, Circle)]
+    assert (len(arrows), len(circles)) == (90, 10)
+    assert all(np.linalg.norm(points - each.center, axis=1).min() > each.radius for each in circles)

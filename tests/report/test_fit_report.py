@@ -15,6 +15,7 @@ from click.testing import CliRunner
 import sigssm
 from sigssm.cli.main import main
 from sigssm.report import fit_results
+from sigssm.ssm import modules
 
 ODD_NAMES = ["<b>", "$x$", "=1+1", "</script><img src=x onerror=alert(1)>", "$\\bad{$", "遺伝子"]
 
@@ -112,3 +113,10 @@ def test_a_browser_searches_and_sorts_without_errors(folder, tmp_path):
     assert weights == sorted(weights)
     assert len(seen["images"]) == 12
     assert all(seen["images"])
+
+
+@pytest.mark.parametrize("times", [range(8), [0, 2, 4, 6, 8, 18, 24, 32, 48, 72]])
+def test_noise_is_seldom_given_a_period(times):
+    courses = np.random.default_rng(0).normal(size=(len(times), 2000))
+    periods = modules._periods(np.array(times, float), courses - courses.mean(axis=0))
+    assert np.isfinite(periods).mean() < 0.05

@@ -37,10 +37,11 @@ def profile(data: TimeCourse, estimate: Estimate, gene: str, *, ax: Axes = NEW_A
     table = estimate.samples.assign(value=estimate.values[row], variance=estimate.sd[row] ** 2)
     colors = _courses(table, ax, each_replicate=False)
     values = data.values[data.rows_of(gene)[0]]
+    alpha = np.clip(70 / len(values), 0.25, 0.8)
     for condition in data.condition_names:
         own, color = data.conditions == condition, colors.get(condition, GREY)
         color = color if len(colors) > 1 else "black"
-        ax.plot(data.times[own], values[own], "o", markersize=2.5, color=color, alpha=0.7)
+        ax.plot(data.times[own], values[own], "o", ms=3, mew=0, color=color, alpha=alpha, zorder=1)
     ax.set(title=shortened(gene), xlabel=time_label(data.time_unit), ylabel="expression")
     return ax
 
@@ -62,7 +63,8 @@ def _courses(table: pd.DataFrame, ax: Axes, each_replicate: bool) -> dict[str, s
         if each_replicate:
             lines = [np.column_stack([time, value])[replicate == one] for one in set(replicate)]
             lines.sort(key=lambda line: line.tolist())
-            ax.add_collection(LineCollection(lines, colors=color, linewidths=0.5, alpha=0.5))
+            alpha = min(0.5, 3 / len(lines))
+            ax.add_collection(LineCollection(lines, colors=color, linewidths=0.5, alpha=alpha))
         curves += ax.plot(times, mean, color=color, marker="." if each_replicate else "")
     if len(colors) > 1:
         ax.legend(curves, map(shortened, colors), fontsize=7)

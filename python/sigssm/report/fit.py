@@ -85,10 +85,12 @@ def _modules(report: Page, model: Model, results: Results, summary: pd.DataFrame
         + f" These are the first {MOST_PANELS} modules."
         * (model.k > MOST_PANELS),
     )
+    replicated = bool(data.design.max(axis=None) > 1)
     report.table(
-        module_table(members, summary),
-        "Each module's share of the variance, the shares of it that time and the replicate "
-        "explain, its period if it cycles, and its top genes.",
+        module_table(members, summary).drop(columns=["time %", "replicate %"] * (not replicated)),
+        "Each module's share of the variance, "
+        + "the shares of it that time and the replicate explain, " * replicated
+        + "its period if it cycles, and its top genes.",
     )
     report.panels(
         "profiles",
@@ -156,10 +158,10 @@ def _models_tried(model: Model, results: Results) -> list[Model]:
     """A model for each k in the selection. Only the best was saved, so the others are refitted."""
     ks = results.tables["selection"]["k"].unique()[:15] if results.applied is None else []
     data = results.data.subset(model.genes[:: -(-len(model.genes) // MOST_REFITTED)])
-    options = model.settings | {"restarts": 1, "tol": 0.1, "max_iter": 100}  # enough to draw
+    options: dict[str, Any] = model.settings | {"restarts": 1, "tol": 0.1, "max_iter": 100}
     refit = partial(sigssm.fit, sigssm.prepare(data, as_is=True), pool=True, threads=1, **options)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return [model if k == model.k else refit(k) for k in ks]
+        return [model if k == model.k else refit(k=k) for k in ks]
 
 
 def _network(report: Page, model: Model, results: Results) -> None:
@@ -173,7 +175,7 @@ def _network(report: Page, model: Model, results: Results) -> None:
         partial(network_plots.graph, network),
         f"The strongest of the {len(network):,} edges listed. Larger genes have more edges, and a "
         "ring marks a gene's effect on itself.",
-        (10.6, 5.4),
+        (10.6, 5.4) if len(model.genes) > 15 else (7.5, 3.4),
     )
     threshold = np.abs(network.weights).min(initial=np.inf) if len(network) else None
     report.panels(

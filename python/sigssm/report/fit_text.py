@@ -62,7 +62,8 @@ def _choice(model: Model, selection: pd.DataFrame) -> str:
         if "cv_error" in selection
         else "the one with the least BIC"
     )
-    return f"Of the {len(ks)} values of k tried, from {ks[0]} to {ks[-1]}, {model.k} is {why}."
+    among = f"{len(ks)} values of k from {ks[0]} to {ks[-1]}"
+    return f"The number of modules was chosen among {among}, as {why}."
 
 
 def prediction(table: pd.DataFrame) -> str:
@@ -119,7 +120,7 @@ def methods(model: Model, results: Results) -> list[str]:
         )
     sentences.append(
         "Genes were ranked within modules by their weights in D, and the gene network was the "
-        f"{results.edges:,} largest entries of Psi, without a test of significance."
+        f"{min(results.edges, len(model.genes) ** 2):,} largest entries of Psi, untested."
     )
     if "enrichment" in results.tables:
         sentences.append(

@@ -123,13 +123,21 @@ def _explained(centred: Floats, design: Floats) -> Floats:
 
 
 def _periods(times: Floats, course: Floats) -> Floats:
-    """The period of each column's best sinusoid; inf unless it fits well and completes a cycle."""
+    """The period of each column's best sinusoid; inf unless it fits well and completes a cycle.
+
+    Among uneven times some quick wave always fits, so a period must span two of the widest gap.
+    """
     if len(times) < LEAST_CYCLE_TIMES:
         return np.full(course.shape[1], np.inf)
     span = times[-1] - times[0]
-    cycles = np.geomspace(0.5, (len(times) - 1) / 2, 200)
+    cycles = np.geomspace(0.5, span / np.diff(times).max() / 2, 200)
     phases = 2 * np.pi * np.outer(cycles, times - times[0]) / span
     waves = np.stack([np.ones_like(phases), np.cos(phases), np.sin(phases)], axis=-1)
     shares = np.array([_explained(course, wave) for wave in waves])
     best = cycles[shares.argmax(axis=0)]
-    return np.where((shares.max(axis=0) > CYCLE_SHARE) & (best > 0.9), span / best, np.inf)
+    # Noise gives a wave a share over s with chance (1 - s) ** ((n - 3) / 2); the search is as good
+    # as 2n independent tries.
+    beyond_chance = 1 - (0.05 / (2 * len(times))) ** (2 / (len(times) - 3))
+    return np.where(
+        (shares.max(axis=0) > max(CYCLE_SHARE, beyond_chance)) & (best > 0.9), span / best, np.inf
+    )
