@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 
 import sigssm
+from sigssm.data import filters
 from sigssm.jobs.storage import read_jobs
+from sigssm.report import fit_conditions
+from sigssm.report.fit_results import load_findings
+from sigssm.ssm.regulation import compare_regulation
 
 FIT = ["fit", "two.tsv", "-k", "1-2", "--restarts", 3, "--shuffles", 19, "--no-report"]
 
@@ -37,3 +41,46 @@ def test_threads_and_array_tasks_write_the_same_bytes(command, data, applied):
     assert len(batches) == (1 if applied else 2)  # equal designs share their resamples
     command("merge", "tasks/out")
     assert written("one") == written("two") == written("tasks")
+
+
+def test_genes_are_tested_against_the_control_and_saved(command, data):
+    assert "heat/cold against mock" in command(*FIT, "-o", "out")
+    parts = [data.subset(condition=name) for name in ("mock", "heat/cold")]
+    expected = compare_regulation(sigssm.load("out.mock.model.npz"), *parts)
+    table = pd.read_csv("out.heat_cold.diff.genes.tsv", sep="\t", index_col="gene")
+    np.testing.assert_allclose(table, expected.ranked(), rtol=1e-8)
+    assert table.index[table["q_rewired"] < 0.01].tolist() == ["gene8"]
+
+    findings = load_findings("out")
+    saved = findings.regulations["heat/cold"]
+    assert saved.summary() == expected.summary()
+    pd.testing.assert_frame_equal(saved.data.to_pandas(), expected.data.to_pandas())
+    texts = [block["text"] for block in fit_conditions.page(findings).blocks]
+    assert {"heat/cold against mock", "Networks"} < set(texts)
+
+
+CONSTANT = pytest.mark.xfail(
+    strict=True, reason="compare_regulation skips a gene constant in the case"
+)
+
+
+@pytest.mark.parametrize("spread", [1, pytest.param(0, marks=CONSTANT)])
+def test_a_gene_too_flat_to_fit_is_still_tested(command, data, monkeypatch, spread):
+    monkeypatch.setattr(filters, "GENOME_WIDE", 50)
+    monkeypatch.setattr(filters, "LEAST_RESPONDING", 2)
+    noise = np.random.default_rng(0).normal(0, 0.2, len(data.times))
+    values = data.values + np.linspace(-2, 2, 60)[:, None] * data.times
+    values[0] = np.where(data.conditions == "mock", noise, spread * noise - 3)
+    data.replace(values=values).write("two.tsv")
+    command(*FIT, "-o", "out", "--shuffles", 0)
+    assert "gene1" not in sigssm.load("out.mock.model.npz").genes
+    assert pd.read_csv("out.heat_cold.diff.genes.tsv", sep="\t")["gene"][0] == "gene1"
+
+
+def test_a_condition_that_cannot_be_fitted_costs_no_other(command, data):
+    lone = np.arange(len(data.times)) == len(data.times) - 1
+    data.replace(conditions=np.where(lone, "once", data.conditions)).write("two.tsv")
+    output = command(*FIT, "-o", "out", "--control", "once", "--shuffles", 0, status=2)
+    assert "No gene was tested against once" in output
+    assert Path("out.comparison.pairs.tsv").exists()
+    assert "--control must be" in command(*FIT, "-o", "x", "--control", "Mok", status=2)

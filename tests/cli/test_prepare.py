@@ -18,11 +18,12 @@ def counts(command):
 
 def test_prepare_writes_what_the_api_returns(command, counts):
     options = "--counts --remove-batches replicate --genes 40 --max-missing 11% --relative-to start"
-    output = command("prepare", "counts.tsv", "-o", "out", *options.split())
+    output = command("prepare", "counts.tsv", "-o", "out", *options.split(), "--time-unit", "h")
     steps = {"remove_batches": "replicate", "genes": 40, "relative_to": "start"}
     expected, written = sigssm.prepare(counts, counts=True, **steps), sigssm.read("out.prepare.tsv")
     np.testing.assert_allclose(written.values, expected.values, atol=1e-12)
     assert list(written.batches) == list(counts.replicates)
+    assert "are in h" in command("out.prepare.tsv", "-o", "x", "--time-unit", "min", status=2)
     assert all(note in output for note in expected.notes)
     assert expected.notes[-1] in Path("out.prepare.log").read_text()
 
@@ -52,3 +53,12 @@ def test_spellmans_cell_cycle_with_no_options(command, shared):
     assert 55 < model.periods[0] < 70
     known = pd.read_csv(shared / "data/spellman/phases800.tsv", sep="\t").iloc[:, 0]
     assert model.modules()["gene"].isin(known).mean() > 0.5
+
+
+def test_one_command_fits_each_fission_strain(command, shared):
+    quick = "-k", 3, "--restarts", 2, "--shuffles", 0, "--no-report"
+    command("fit", shared / "data/fission/counts.tsv.gz", "-o", "out", "--counts", *quick)
+    assert all(sigssm.load(f"out.{strain}.model.npz").converged for strain in ("wt", "mut"))
+    assert "SPBC2F12.09c" in set(
+        pd.read_csv("out.mut.diff.genes.tsv", sep="\t")["gene"][:30]
+    )  # atf21

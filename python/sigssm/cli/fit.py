@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+import sigssm
 from sigssm.cli import options
 from sigssm.cli.output import Output
 from sigssm.cli.preparation import Preparation, preparation_options
@@ -145,6 +146,8 @@ def command(
     PREFIX.model.npz           the model, for sigssm.load and --ssm
     PREFIX.results.npz         the rest of what `sigssm report` needs
     PREFIX.D00k.S000.*.dat     SiGN-SSM's A, B and K files
+    PREFIX.comparison.*.tsv    the conditions' networks compared
+    PREFIX.CASE.diff.*.tsv     the genes and modules that differ from the control's
     PREFIX.log                 the version, options and seed
     """
     from sigssm.cli.fit_files import write_findings
@@ -152,9 +155,12 @@ def command(
 
     output = Output(prefix)
     read = reader.read(file, output)
-    data = preparation.apply(read, output, genes="auto" if others["ssm"] is None else "all")
+    prepared = data = preparation.apply(read, output)
+    if preparation.genes is None and others["ssm"] is None:
+        data = sigssm.prepare(prepared, genes="auto")
+        output.say(*data.notes[len(prepared.notes) :])
     own = {name: others.pop(name) for name in Run.OPTIONS}
-    findings, refusals = Run(file, read, data, output, settings=others, **own).findings()
+    findings, refusals = Run(file, read, prepared, data, output, others, **own).findings()
     if findings.fits:
         write_findings(findings, output)
         write_reports(reporter, findings)

@@ -7,6 +7,7 @@ from typing import Any
 import sigssm
 from sigssm.errors import InputError, one_of
 from sigssm.report.fit_results import Findings
+from sigssm.ssm.regulation import compare_regulation
 
 _CONTROL = re.compile(r"control|ctrl|mock|wt|wild.?type|untreated|vehicle|dmso", re.I)
 
@@ -18,25 +19,45 @@ def control_of(names: list[str], asked: str | None) -> str:
     return next(filter(_CONTROL.fullmatch, names), names[0])
 
 
-def compared(findings: Findings, control: str | None, shuffles: int, **running: Any) -> Findings:
-    """Add the comparison of the networks, and the genes that differ from the control's.
+# A test that the design does not allow becomes a note, so that the fits are not lost.
 
-    A test that the design does not allow becomes a note, so that the fits are not lost.
-    """
-    results = findings.results
-    fits = dict(zip(results.conditions, findings.fits.values(), strict=True))
-    reference = control if control in fits else None
-    results = replace(results, control=control_of(list(fits), reference))
-    comparison = None
+
+def with_networks(
+    findings: Findings, control: str | None, shuffles: int, **running: Any
+) -> Findings:
+    """Add the comparison of the networks."""
+    fits = findings.by_condition
     try:
         comparison = sigssm.compare(
-            results.data,
+            {name: fit.results.data for name, fit in fits.items()},
             models={name: fit.model for name, fit in fits.items()},
-            reference=reference,
-            top=results.edges,
+            reference=control if control in fits else None,
+            top=findings.results.edges,
             shuffles=shuffles,
             **running,
         )
     except InputError as error:
-        results = results.adding(f"The networks were not compared: {error}")
-    return findings._replace(results=results, comparison=comparison)
+        return findings.noting(f"The networks were not compared: {error}")
+    return replace(findings, comparison=comparison)
+
+
+def with_genes(findings: Findings, control: str, **running: Any) -> Findings:
+    """Add each other condition's tests against the control.
+
+    They include the genes that were too flat to fit, since one can be flat at two levels.
+    """
+    data = findings.results.data
+    if control not in findings.by_condition:
+        return findings.noting(f"No gene was tested against {control}, which was not fitted.")
+    model, results = findings.by_condition[control]
+    flat = dict.fromkeys(data.genes.difference(results.data.genes, sort=False), "flat")
+    model = replace(model, dropped={**model.dropped, **flat})
+    baseline, regulations = data.subset(condition=control), {}
+    for name in findings.by_condition:
+        if name != control:
+            case = data.subset(condition=name)
+            try:
+                regulations[name] = compare_regulation(model, baseline, case, **running)
+            except InputError as error:
+                findings = findings.noting(f"The genes of {name} were not tested: {error}")
+    return replace(findings, regulations=regulations)

@@ -33,6 +33,11 @@ def write_findings(findings: Findings, output: Output) -> None:
         write_signssm(model, results.data, stem)
     if findings.comparison is not None:
         output.say("", *write_comparison(findings.comparison, f"{findings.prefix}.comparison"))
+    for name, regulation in findings.regulations.items():
+        stem = f"{findings.prefix}.{findings.results.conditions[name]}.diff"
+        write_table(regulation.ranked(), f"{stem}.genes.tsv")
+        write_table(regulation.modules, f"{stem}.modules.tsv")
+        output.say("", *regulation.summary())
     if findings.prefix not in findings.fits:
         output.say(*findings.results.notes)
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 import sigssm
 from sigssm import Network, Selection, TimeCourse, genesets, jobs
-from sigssm.cli.fit_conditions import compared, control_of
+from sigssm.cli.fit_conditions import control_of, with_genes, with_networks
 from sigssm.cli.output import Output, file_labels
 from sigssm.errors import InputError
 from sigssm.report import fit_text
@@ -28,7 +28,8 @@ class Run:
 
     file: str
     read: TimeCourse
-    data: TimeCourse  # prepared
+    prepared: TimeCourse
+    data: TimeCourse  # the genes to fit
     output: Output
     settings: dict[str, Any]  # for sigssm.select
     top: int
@@ -49,7 +50,7 @@ class Run:
             fit = self._fit(whole, sets)
             return Findings(prefix, fit.results, {prefix: fit}), []
 
-        control_of(names, self.control)  # a mistyped name fails before the work
+        control = control_of(names, self.control)
         labels = file_labels(names, reserved=["comparison"])
         fits, refusals = {}, []
 
@@ -63,9 +64,12 @@ class Run:
                 del labels[name]
 
         jobs.independently(fit_condition, names)
-        findings = Findings(prefix, replace(whole, conditions=labels).adding(*refusals), fits)
+        data = self.prepared.replace(notes=self.data.notes)
+        whole = replace(whole, data=data, conditions=labels, control=control, notes=refusals)
+        findings = Findings(prefix, whole, fits)
         if len(fits) > 1 and self.ssm is None:
-            findings = compared(findings, self.control, self.shuffles, **self._placement())
+            findings = with_networks(findings, self.control, self.shuffles, **self._placement())
+            findings = with_genes(findings, control, **self._placement())
         return findings, refusals
 
     def _placement(self) -> dict[str, Any]:

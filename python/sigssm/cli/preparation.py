@@ -25,20 +25,23 @@ class Preparation:
     as_is: bool
     remove_batches: str | None
     genes: str | None
+    time_unit: str | None
 
-    def apply(self, data: "TimeCourse", output: Output, genes: str = "all") -> "TimeCourse":
-        """Prepare data for an analysis, refusing raw values. `genes` is the default of --genes."""
+    def apply(self, data: "TimeCourse", output: Output) -> "TimeCourse":
+        """Prepare data for an analysis, refusing raw values."""
         from sigssm.data.scales import check_scale
 
-        data = self.run(data, output, genes)
+        data = self.run(data, output)
         check_scale(data)
         return data
 
-    def run(
-        self, data: "TimeCourse", output: Output, genes: str = "all", **steps: Any
-    ) -> "TimeCourse":
+    def run(self, data: "TimeCourse", output: Output, **steps: Any) -> "TimeCourse":
         """Run these steps and further ones, and say what each did."""
-        steps |= vars(self) | {"genes": _gene_choice(self.genes or genes)}
+        steps |= vars(self) | {"genes": _gene_choice(self.genes or "all")}
+        if unit := steps.pop("time_unit"):
+            if data.time_unit not in (None, unit):
+                raise InputError(f"The file's times are in {data.time_unit}. Omit --time-unit.")
+            data = data.replace(time_unit=unit)
         prepared = sigssm.prepare(data, **steps)
         output.say(*prepared.notes[len(data.notes) :])
         return prepared
@@ -77,6 +80,7 @@ def preparation_options(command: Callable[..., None]) -> Callable[..., None]:
         help="Keep the genes that respond to time, the N most variable, or those in a file's first "
         "column.  [default: all; `fit` takes responding for over 2,000 genes]",
     )
+    @click.option("--time-unit", metavar="UNIT", help="For labels, if the file does not name it.")
     @wraps(command)
     def with_preparation(**others: Any) -> None:
         steps = {name: others.pop(name) for name in Preparation.__dataclass_fields__}

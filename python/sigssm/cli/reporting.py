@@ -40,7 +40,7 @@ class Reporter:
 
 @contextmanager
 def _uncollected() -> Iterator[None]:
-    """Figures are many small objects that all stay alive, so searching them for garbage is waste."""
+    """Figures are many small objects that stay alive, so searching for garbage is waste."""
     gc.disable()
     try:
         yield

@@ -8,19 +8,25 @@ import pandas as pd
 
 from sigssm import Comparison
 from sigssm.plot import comparison as comparison_plots
+from sigssm.plot import regulation as regulation_plots
 from sigssm.plot import ssm_courses
 from sigssm.report import fit_text
 from sigssm.report.fit import MOST_LISTED, MOST_PANELS, THIRD
 from sigssm.report.fit_results import Findings, Fit, Results
-from sigssm.report.page import Page
+from sigssm.report.page import MOST_ROWS, Page
+from sigssm.report.regulation import METHODS
+from sigssm.ssm.regulation import Regulation
+
+MOST_CASES_DRAWN = 4
 
 
 def page(findings: Findings) -> Page:
-    results, comparison = findings.results, findings.comparison
-    fits = dict(zip(results.conditions, findings.fits.values(), strict=True))
+    results, comparison, fits = findings.results, findings.comparison, findings.by_condition
+    regulations = findings.regulations
     report = Page(f"The conditions of {results.name}")
     report.text(*fit_text.data_read(results))
-    report.text(*results.notes, *(comparison.summary() if comparison else ()))
+    report.text(*(regulation.summary()[0] for regulation in regulations.values()))
+    report.text(*(comparison.summary() if comparison else ()), *results.notes)
     summaries = {name: model.module_summary(own.data) for name, (model, own) in fits.items()}
     report.warning(
         *(
@@ -38,16 +44,18 @@ def page(findings: Findings) -> Page:
             *fit.results.notes,
         )
     _side_by_side(report, results, fits)
+    for place, regulation in enumerate(regulations.values()):
+        _genes(report, regulation, place + 1, MOST_ROWS // len(regulations))
     if comparison is not None:
         _networks(report, comparison)
     report.heading("Methods")
-    report.text(*fit_text.comparison_methods(results, comparison))
+    report.text(*fit_text.comparison_methods(results, comparison), METHODS * bool(regulations))
     return report
 
 
 def _side_by_side(report: Page, results: Results, fits: dict[str, Fit]) -> None:
     """The control's modules in every condition that was sampled at the control's times."""
-    control = results.control or next(iter(fits))
+    control = next(name for name in (results.control, *fits) if name in fits)
     model, times = fits[control].model, fits[control].results.data.times
     alike = [name for name, fit in fits.items() if np.isin(fit.results.data.times, times).all()]
     if len(alike) > 1:
@@ -61,6 +69,31 @@ def _side_by_side(report: Page, results: Results, fits: dict[str, Fit]) -> None:
             f"The modules of {control}, and their activity in each condition: replicates, their "
             "mean and a band of two standard deviations.",
         )
+
+
+def _genes(report: Page, regulation: Regulation, number: int, rows: int) -> None:
+    control, case = regulation.data.condition_names
+    ranked = regulation.ranked()
+    report.heading(f"{case} against {control}")
+    report.text(*regulation.summary())
+    if number <= MOST_CASES_DRAWN:
+        volcano = partial(regulation_plots.volcano, regulation)
+        report.figure(f"volcano_{number}", volcano, "Each gene's largest difference.", (7, 3.4))
+        report.panels(
+            f"genes_{number}",
+            [partial(regulation_plots.gene, regulation, gene) for gene in ranked.index[:3]],
+            "The genes with the least p: their samples, and the means.",
+            THIRD,
+        )
+    report.table(
+        _spaced(ranked[["change", "time", "q", "q_prediction", "q_rewired"]].head(rows)),
+        "Each gene's largest change, and its time. q asks whether the profile differs, q "
+        "prediction whether the control's model predicts it badly, and q rewired whether its tie "
+        "to the modules has changed."
+        + f" These are the first {rows:,} genes."
+        * (len(ranked) > rows),
+    )
+    report.table(regulation.modules, f"The same for the activity of the modules of {control}.")
 
 
 def _networks(report: Page, comparison: Comparison) -> None:

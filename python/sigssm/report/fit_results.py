@@ -1,7 +1,7 @@
 """What the report of a fit is made from, and how it is saved. docs/files.md describes the files."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from sigssm.archives import read_archive, write_archive
 from sigssm.data.timecourse import TimeCourse
 from sigssm.files import PathLike
 from sigssm.ssm.model import Model
+from sigssm.ssm.regulation import Regulation
 
 if TYPE_CHECKING:
     from sigssm import Comparison
@@ -74,13 +75,22 @@ class Fit(NamedTuple):
     results: Results
 
 
-class Findings(NamedTuple):
+@dataclass(frozen=True)
+class Findings:
     """A whole run. A lone fit has the run's own prefix and results."""
 
     prefix: str
     results: Results
     fits: dict[str, Fit]  # by the start of their files' names
     comparison: "Comparison | None" = None
+    regulations: dict[str, Regulation] = field(default_factory=dict)  # by the case's name
+
+    @property
+    def by_condition(self) -> dict[str, Fit]:
+        return dict(zip(self.results.conditions, self.fits.values(), strict=True))
+
+    def noting(self, note: str) -> "Findings":
+        return replace(self, results=self.results.adding(note))
 
     def save(self) -> None:
         for stem, (model, results) in self.fits.items():
@@ -88,17 +98,14 @@ class Findings(NamedTuple):
             results.save(f"{stem}.results.npz")
         if self.prefix in self.fits:
             return
-        results = self.results
-        if (comparison := self.comparison) is not None:
-            for name, label in results.conditions.items():
-                comparison.models[name].save(f"{self.prefix}.{label}.compared.npz")
-            notes = pd.DataFrame({"note": comparison.notes})
-            tables = {name: getattr(comparison, name) for name in _COMPARISON_TABLES}
-            results = results.adding(**tables, comparison=notes)
-        results.save(f"{self.prefix}.results.npz")
-
-
-_COMPARISON_TABLES = ("pairs", "edges", "genes")
+        tables: dict[str, pd.DataFrame] = {}
+        if self.comparison is not None:
+            tables |= _stored(self.comparison, "comparison")
+            for name, label in self.results.conditions.items():
+                self.comparison.models[name].save(f"{self.prefix}.{label}.compared.npz")
+        for name, regulation in self.regulations.items():
+            tables |= _stored(regulation, f"diff {name}")
+        self.results.adding(**tables).save(f"{self.prefix}.results.npz")
 
 
 def load_findings(prefix: str) -> Findings:
@@ -108,13 +115,30 @@ def load_findings(prefix: str) -> Findings:
         stem: Fit(sigssm.load(f"{stem}.model.npz"), load(f"{stem}.results.npz"))
         for stem in list(stems.values()) or [prefix]
     }
-    if "comparison" not in results.tables:
-        return Findings(prefix, results, fits)
-    models = {name: sigssm.load(f"{stem}.compared.npz") for name, stem in stems.items()}
-    comparison = sigssm.Comparison(
-        models,
-        {name: model.network(results.edges) for name, model in models.items()},
-        notes=tuple(results.tables["comparison"]["note"]),
-        **{name: results.tables[name] for name in _COMPARISON_TABLES},
-    )
-    return Findings(prefix, results, fits, comparison)
+    comparison, regulations = None, {}
+    if parts := _restored(results, "comparison"):
+        models = {name: sigssm.load(f"{stem}.compared.npz") for name, stem in stems.items()}
+        networks = {name: model.network(results.edges) for name, model in models.items()}
+        comparison = sigssm.Comparison(models, networks, **parts)
+    for name in stems:
+        if parts := _restored(results, f"diff {name}"):
+            design = ["condition", "replicate", "time"]
+            samples = pd.MultiIndex.from_frame(results.data.samples[design])
+            tested = pd.MultiIndex.from_frame(parts["activity"][design].drop_duplicates())
+            data = results.data.subset(parts["table"].index)
+            regulations[name] = Regulation(
+                data=data.take(samples=samples.get_indexer(tested)), **parts
+            )
+    return Findings(prefix, results, fits, comparison, regulations)
+
+
+def _stored(result: "Comparison | Regulation", owner: str) -> dict[str, pd.DataFrame]:
+    """A result's tables and notes, named OWNER/ATTRIBUTE."""
+    parts = vars(result) | {"notes": pd.DataFrame({"note": result.notes})}
+    return {f"{owner}/{n}": part for n, part in parts.items() if isinstance(part, pd.DataFrame)}
+
+
+def _restored(results: Results, owner: str) -> dict[str, Any]:
+    names = {name.rpartition("/"): table for name, table in results.tables.items()}
+    parts = {name: table for (its, _, name), table in names.items() if its == owner}
+    return parts and parts | {"notes": tuple(parts["notes"]["note"])}

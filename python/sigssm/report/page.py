@@ -40,8 +40,9 @@ class Page:
         self.blocks.append({"kind": "heading", "text": text})
 
     def text(self, *sentences: str) -> None:
-        """A paragraph."""
-        self.blocks.append({"kind": "text", "text": " ".join(sentences)})
+        """A paragraph, if there are any sentences."""
+        if text := " ".join(filter(None, sentences)):
+            self.blocks.append({"kind": "text", "text": text})
 
     def link(self, label: str, file: str, *sentences: str) -> None:
         """A paragraph that opens with a link to a file beside the page."""
