@@ -103,8 +103,8 @@ cdef ssm_bootstrap bootstrap_of(source, jobs) except *:
 
 
 def dynamics(source, jobs, int threads, monitor):
-    """Jobs x 4 x k x k: see ssm_bootstrap_dynamics."""
-    rows = np.empty((len(jobs), 4, *source.F.shape))
+    """Jobs x 3 x k x k: see ssm_bootstrap_dynamics."""
+    rows = np.empty((len(jobs), 3, *source.F.shape))
     cdef ssm_bootstrap bootstrap = bootstrap_of(source, jobs)
     cdef double *out = doubles(rows)
     cdef ssm_monitor *watched = monitor_of(monitor)
@@ -154,8 +154,8 @@ cdef ssm_factors factors_of(panels) except *:
 def scan(matrices, least_evidence, least_size, room, int threads, monitor):
     """The pairs that reach both levels, counted by evidence and by size, and as EDGE rows.
 
-    `matrices` holds the factors of the weight, the estimate and the variance. `room` must be the
-    number of such pairs, or 0 to list none.
+    `matrices` holds the factors of the weight, the estimate and the variance. `room` must be at
+    least the number of such pairs, or 0 to list none.
     """
     panels = [(in_panels(targets), in_panels(sources)) for targets, sources in matrices]
     counts, edges = np.zeros((threads, 2, SSM_LEVELS), "i8"), np.empty(room, EDGE)
@@ -169,4 +169,5 @@ def scan(matrices, least_evidence, least_size, room, int threads, monitor):
     with nogil:
         status = ssm_scan_pairs(&pairs, &wanted, threads, watched)
     check(status)
-    return counts.sum(axis=0), edges
+    counts = counts.sum(axis=0)
+    return counts, edges[: counts[0].sum()]

@@ -91,7 +91,10 @@ def edge_test(
     one_of("method", method, ("bootstrap", "permutation"))
     resamples, seed = resample_count(resamples), random_seed(seed)
     level = 1 if fdr is None else number("fdr", fdr, 1e-100, 1)
-    data = level_batches(model, matched(model, data))
+    data, lacking = matched(model, data)
+    if lacking:
+        raise InputError(f"{lacking[0]} Give the data that it was fitted to.")
+    data = level_batches(model, data)
     if fdr is None and top is None and len(model.genes) ** 2 > MOST_EDGES:
         raise InputError(
             f"fdr=None lists every pair, which is too many for {len(model.genes):,} genes: the "

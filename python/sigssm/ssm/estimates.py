@@ -94,10 +94,18 @@ def expected_values(model: Parameters, states: Floats) -> Floats:
     return model.mean[:, None] + np.einsum("ik,kn->in", model.H, np.ascontiguousarray(states.T))
 
 
-def unbiased_noise(model: Parameters, observed: Floats, batches: int = 0) -> tuple[Floats, Floats]:
+def signal_variance(model: Parameters, covariances: Floats) -> Floats:
+    """The diagonal of H P H' for each sample's P, genes x samples."""
+    H = model.H
+    return np.stack(
+        [np.einsum("ik,ik->i", np.einsum("ik,kl->il", H, P), H) for P in covariances], 1
+    )
+
+
+def unbiased_noise(model: Parameters, observed: Floats) -> tuple[Floats, Floats]:
     """r, allowing for the means and loadings fitted with it; and its degrees of freedom."""
     weight = observed + PRIOR_DF * model.options.prior
-    df = np.maximum(weight - model.k - (batches or model.options.center), 1)
+    df = np.maximum(weight - model.k - (model.batches or model.options.center), 1)
     return model.r * weight / df, df
 
 
@@ -135,9 +143,7 @@ def _estimate(
 
     level = number("level", level, 0.01, 1 - 1e-9)
     values = expected_values(model, states.mean)
-    variance = np.stack(
-        [np.einsum("ik,ik->i", np.einsum("ik,kl->il", model.H, P), model.H) for P in states.cov], 1
-    )
+    variance = signal_variance(model, states.cov)
     noise, df = model.r[:, None], np.full((len(values), 1), np.inf)
     if model.observed is not None and model.state_scatter is not None:
         # A gene's mean and loadings are a regression on the states, with that regression's error.

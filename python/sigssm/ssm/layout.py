@@ -51,6 +51,7 @@ class Problem:
     columns: Integers  # the input's sample in each of the layout's columns
     observed: Integers  # each gene's number of values
     dropped: dict[str, str]
+    batches: int  # 0 if the samples have none
 
     @property
     def samples(self) -> int:
@@ -96,5 +97,6 @@ def pose(data: TimeCourse, step: float | str | Grid, trajectory: str) -> Problem
     columns, steps = columns[rank], steps[rank]
     series = pd.factorize(series_of(data, trajectory)[columns])[0]
     layout = lay_out(values.take(columns, axis=1), series, steps, series.max() + 1)
-    genes = data.genes[usable]
-    return Problem(layout, grid, genes, np.argsort(rows), columns, observed[usable], dropped)
+    genes, observed = data.genes[usable], observed[usable]
+    batches = 0 if data.batches is None else len(set(data.batches[columns]))
+    return Problem(layout, grid, genes, np.argsort(rows), columns, observed, dropped, batches)

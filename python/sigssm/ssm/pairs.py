@@ -63,13 +63,17 @@ def significant_edges(
     adjusted = _q_values(np.concatenate([p[held], test.self_p]), counts, len(genes) ** 2)
     q[held], self_q = adjusted[: len(held)], adjusted[len(held) :]
 
-    least_evidence, least_size = int(held[q[held] <= fdr].min(initial=len(LEVELS))), 0
-    found = room = int(by_evidence[least_evidence:].sum())
-    if found > top:
+    least_evidence = int(held[q[held] <= fdr].min(initial=len(LEVELS)))
+    found, edges = int(by_evidence[least_evidence:].sum()), np.empty(0, core.EDGE)
+    # The first scan's largest pairs are mostly significant. If too few are, its counts by size
+    # give way to those of the significant pairs alone.
+    for wanted in (top + top // 8, top) if found else ():
+        larger = by_size[::-1].cumsum()[::-1]
+        least_size = int(np.flatnonzero(larger >= wanted).max(initial=0)) if found > top else 0
+        edges = scan(least_evidence, least_size, min(found, larger[least_size]))[1]
+        if len(edges) >= min(top, found):
+            break
         by_size = scan(least_evidence)[0][1]
-        least_size = int(np.flatnonzero(by_size[::-1].cumsum()[::-1] >= top)[-1])
-        room = int(by_size[least_size:].sum())
-    edges = scan(least_evidence, least_size, room)[1] if room else np.empty(0, core.EDGE)
 
     # Self-edges join as pairs with levels of their own, after the others'.
     selves = np.flatnonzero(self_q <= fdr)

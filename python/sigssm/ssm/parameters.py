@@ -27,6 +27,7 @@ class Parameters:
     # With these two, intervals allow for the error in H, r and mean.
     observed: Floats | None = None  # each gene's number of values in the fit
     state_scatter: Floats | None = None  # the mean of E[x x'] over the fit's samples
+    batches: int = 0  # of the fit's samples; removing each took a degree of freedom
 
     def __post_init__(self) -> None:
         for name in (each.name for each in fields(self)):

@@ -2,17 +2,17 @@
 
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from sigssm import jobs
-from sigssm.arrays import Integers
+from sigssm.arrays import Floats, Integers
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError, random_seed, some_of
-from sigssm.ssm.estimates import expected_values, unbiased_noise
+from sigssm.ssm.estimates import expected_values, signal_variance, unbiased_noise
 from sigssm.ssm.layout import Layout, lay_out, series_of
 from sigssm.ssm.model import Model
 from sigssm.ssm.resampling import (
@@ -28,9 +28,9 @@ from sigssm.ssm.states import States
 from sigssm.statistics import q_values
 
 RESAMPLES = 100  # they give only a mean and a spread
-# A fit's F is less persistent than the true one, so its draws vary too little. This factor, set by
-# simulation (bench/differential.py), makes up for it.
-WIDER = 1.3
+# A fit's F is less persistent than the true one, so its draws vary too little, the more so the
+# fewer moves between samples it saw. These widen them; they were set by bench/differential.py.
+WIDER, BIAS_MARGIN = 1.15, 3
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -79,21 +79,17 @@ def prediction_test(
     PredictionTest(0 of 100 genes at q < 0.05)
     """
     resamples, seed = resample_count(resamples), random_seed(seed)
-    data, notes = _on_grid(model, matched(model, data))
-    data = level_batches(model, data)
-    series, steps = series_of(data, model.options.trajectory), model.grid.steps_of(data.times)
-    mean, cov = States(model, data).predicted(series, steps)
-    errors = data.values - expected_values(model, mean)
-    spread = [np.einsum("ik,ik->i", np.einsum("ik,kl->il", model.H, P), model.H) for P in cov]
-    misfit = np.nansum(errors**2 / (np.stack(spread, 1) + model.r[:, None]), axis=1)
+    data, lacking = matched(model, data)
+    data, missed = _on_grid(model, data)
 
     # Draws go in an order that does not depend on the input's.
+    steps = model.grid.steps_of(data.times)
     rows, columns = np.argsort(model.r, kind="stable"), np.lexsort((data.replicates, steps))
-    series = pd.factorize(series[columns])[0]
+    series = pd.factorize(series_of(data, model.options.trajectory)[columns])[0]
     case = lay_out(data.values[rows][:, columns], series, steps[columns], series.max() + 1)
     control = _fitted_layout(model, rows)
-    observed = np.isfinite(control.values).sum(axis=1)[np.argsort(rows)]
-    noise, df = unbiased_noise(model, observed.astype(float))
+    observed = np.isfinite(control.values).sum(axis=1, dtype=float)[np.argsort(rows)]
+    noise, df = unbiased_noise(model, observed)
     batch = Predictions(
         source_of(model, rows, noise, design_of(control), seed),
         design_of(case, None if data.batches is None else data.batches[columns]),
@@ -103,18 +99,38 @@ def prediction_test(
     logs = np.log(np.maximum(draws, np.finfo(draws.dtype).tiny))
     centre, sd = np.empty((2, len(rows)))
     centre[rows], sd[rows] = logs.mean(axis=0, dtype=float), logs.std(axis=0, dtype=float, ddof=1)
+    moves = len(set(zip(control.series_of, control.step_of, strict=True))) - control.series
+    sd *= WIDER + (model.k + BIAS_MARGIN) / max(moves, 1)
 
+    # The refits lose no degrees of freedom to batches, so r gets back those that the model lost.
+    unbatched = replace(
+        model, r=model.r * unbiased_noise(replace(model, batches=0), observed)[1] / df
+    )
+    errors, variances = _errors(unbatched, level_batches(model, data))
+    misfit = np.nansum(errors**2 / variances, axis=1)
     tested = (misfit > 0) & (sd > 0)
     excess = np.log(misfit, out=centre.copy(), where=tested) - centre
     p = np.ones(len(rows))
-    p[tested] = special.stdtr(df[tested], -excess[tested] / (WIDER * sd[tested]))
-    if not tested.all():
-        notes.append(f"p_prediction is 1 for lack of values for {some_of(model.genes[~tested])}.")
+    p[tested] = special.stdtr(df[tested], -excess[tested] / sd[tested])
+    untested = some_of(model.genes[~tested])
+    notes = [f"p_prediction is 1 for lack of values for {untested}."] * bool(untested)
     table = {"misfit": np.exp(excess), "p_prediction": p, "q_prediction": q_values(p)}
+    errors = errors if data.batches is None and not model.batches else _errors(model, data)[0]
     by_time = pd.DataFrame(errors.T, pd.Index(data.times, name="time"), model.genes)
     return PredictionTest(
-        pd.DataFrame(table, model.genes), by_time.groupby(level=0).mean().T, tuple(notes)
+        pd.DataFrame(table, model.genes),
+        by_time.groupby(level=0).mean().T,
+        (*lacking, *missed, *notes),
     )
+
+
+def _errors(model: Model, data: TimeCourse) -> tuple[Floats, Floats]:
+    """Of predictions one step ahead, and their variances if the model is true."""
+    states = States(model, data)
+    mean, cov = states.predicted(states.series, model.grid.steps_of(data.times))
+    return data.values - expected_values(model, mean), signal_variance(model, cov) + model.r[
+        :, None
+    ]
 
 
 def _on_grid(model: Model, data: TimeCourse) -> tuple[TimeCourse, list[str]]:

@@ -57,24 +57,44 @@ def compare_profiles(values: Floats, design: TimeCourse, moderated: bool = True)
 def compare_loadings(data: TimeCourse, states: Floats) -> Floats:
     """Test one regression of each gene on (1, states) against one for each condition.
 
-    The gain must stand out both from the residuals and from that of a regression for each series.
+    Each series may shift a gene by a random constant. The gain must stand out both from the
+    residuals and from that of a regression for each series.
     """
     terms = np.column_stack([np.ones(len(states)), states])
+    conditions, series = indicators(data.conditions), indicators(data.conditions, data.replicates)
 
-    def one_for_each(groups: Floats) -> Regression:
+    def for_each(groups: Floats) -> Floats:
         design = np.einsum("ng,nk->ngk", groups, terms).reshape(len(terms), -1)
-        return regress(data.values, with_batches(design, data.batches))
+        return with_batches(design, data.batches)
 
-    joint = one_for_each(terms[:, :1])
-    by_condition = one_for_each(indicators(data.conditions))
-    by_series = one_for_each(indicators(data.conditions, data.replicates))
+    plain = regress(data.values, for_each(conditions))
+    shifts = series * _shift_size(data.values, plain, for_each(conditions), series)
+    # Random shifts are coefficients, each with one more value that pulls it to 0 (Henderson).
+    values = np.pad(data.values, ((0, 0), (0, series.shape[1])))
+    pulls = np.vstack([shifts, np.eye(series.shape[1])])
+    joint, by_condition, by_series = (
+        regress(
+            values, np.hstack([np.pad(for_each(groups), ((0, series.shape[1]), (0, 0))), pulls])
+        )
+        for groups in (terms[:, :1], conditions, series)
+    )
     between = by_condition._replace(
         rss=np.maximum(by_condition.rss - by_series.rss, 0), df=by_condition.df - by_series.df
     )
-    sphericity = _sphericity(data.values, by_condition, data)
+    sphericity = _sphericity(data.values, plain, data)
     return np.fmax(
         *(_p_values(joint, by_condition, error, sphericity) for error in (by_condition, between))
     )
+
+
+def _shift_size(values: Floats, fit: Regression, design: Floats, series: Floats) -> float:
+    """The sd of a series' shift over that of the noise, from what the shifts add to a fit."""
+    shifted = regress(values, np.hstack([design, series]))
+    usable, room = (shifted.rss > 0) & (shifted.df > 2), regress(series.T, design).rss.sum()
+    if room < 1e-6 or not usable.any():
+        return 0
+    gain = (fit.rss[usable] / shifted.rss[usable] - 1) * (shifted.df[usable] - 2)
+    return float(np.sqrt(max(np.mean(gain - (fit.df - shifted.df)[usable]), 0) / room))
 
 
 def _p_values(

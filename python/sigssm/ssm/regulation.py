@@ -8,18 +8,21 @@ import numpy as np
 import pandas as pd
 
 from sigssm.arrays import Floats
-from sigssm.data.batches import batch_effects
+from sigssm.data.batches import batch_effects, crossed
+from sigssm.data.linear import indicators
+from sigssm.data.steps import group_means
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import ConvergenceWarning, InputError, some_of
 from sigssm.ssm.fitting import fit
 from sigssm.ssm.model import Model
 from sigssm.ssm.prediction import RESAMPLES, prediction_test
-from sigssm.ssm.profiles import compare_loadings, compare_profiles
+from sigssm.ssm.profiles import Profiles, compare_loadings, compare_profiles
 from sigssm.ssm.resampling import REFIT_TOL, matched
 from sigssm.ssm.states import States
 from sigssm.statistics import q_values
 
 FDR = 0.05  # of the counts in summaries
+ROUNDING = 0.01  # of a baseline that was subtracted, as a share of the values' size
 QUESTIONS = {
     "q": "have a different profile",
     "q_prediction": "are badly predicted by the control's model",
@@ -87,7 +90,7 @@ def differential(
 ) -> pd.DataFrame:
     """Test each gene for a difference between two conditions, given the control's model.
 
-    Both must have all the model's genes. Batches and variation between series are allowed for.
+    Genes are matched by name. Batches and variation between series are allowed for.
     `compare_regulation` gives this table along with the modules' tests and the errors by time.
 
     Returns
@@ -142,9 +145,12 @@ def compare_regulation(
         executor=executor,
     )
     states, activity = _joint_states(model, data, threads)
-    genes = compare_profiles(data.values, data)
-    modules = compare_profiles(activity.T, data, moderated=False)
-    p_rewired = compare_loadings(data, states)
+    design = _with_baselines(data)
+    genes, modules = (
+        _profiles(data.values, data, design),
+        _profiles(activity.T, data, design, False),
+    )
+    p_rewired = compare_loadings(design, states)
 
     if genes.smooth:
         notes.append(
@@ -175,6 +181,18 @@ def compare_regulation(
     )
 
 
+def _profiles(
+    values: Floats, data: TimeCourse, design: TimeCourse, moderated: bool = True
+) -> Profiles:
+    """The changes as the data has them, and their test as `design` allows."""
+    profiles = compare_profiles(values, data, moderated)
+    return (
+        profiles
+        if design is data
+        else profiles._replace(p=compare_profiles(values, design, moderated).p)
+    )
+
+
 def _tested(p: Floats, suffix: str = "") -> dict[str, Floats]:
     both = {f"p{suffix}": p, f"q{suffix}": q_values(p)}
     return {name: np.nan_to_num(values, nan=1) for name, values in both.items()}
@@ -182,9 +200,9 @@ def _tested(p: Floats, suffix: str = "") -> dict[str, Floats]:
 
 def _join(model: Model, control: TimeCourse, case: TimeCourse) -> tuple[TimeCourse, list[str]]:
     """The samples of both that hold a value, and notes on their genes and batches."""
-    parts, notes = {"control": control, "case": case}, []
-    for role, part in parts.items():
-        matched(model, part, role)
+    notes = []
+    for role, part in {"control": control, "case": case}.items():
+        notes += matched(model, part, role)[1]
         if len(part.condition_names) > 1:
             raise InputError(
                 f"The {role} has several conditions ({some_of(part.condition_names)}). "
@@ -202,26 +220,8 @@ def _join(model: Model, control: TimeCourse, case: TimeCourse) -> tuple[TimeCour
     if len(unused):
         notes.append(f"Not in the model, and so not tested: {some_of(unused)}.")
 
-    names = [part.conditions[0] for part in parts.values()]
-    names = list(parts) if names[0] == names[1] else names
-    samples = pd.concat(
-        part.samples.assign(condition=name)
-        for name, part in zip(names, (control, case), strict=True)
-    )
-    batches = samples["batch"].fillna("") if "batch" in samples else pd.Series([""])
-    data = control.replace(
-        values=np.hstack([part.values[part.rows_of(genes)] for part in parts.values()]),
-        times=samples["time"],
-        replicates=samples["replicate"],
-        conditions=samples["condition"],
-        genes=genes,
-        batches=batches if batches.nunique() > 1 else None,
-        notes=dict.fromkeys(control.notes + case.notes),
-    )
-    if (
-        data.batches is not None
-        and (samples.groupby(data.batches)["condition"].nunique() == 1).all()
-    ):
+    data = side_by_side(control, case, genes)
+    if data.batches is not None and data.samples.groupby("batch")["condition"].nunique().max() == 1:
         notes.append(
             "No batch holds both conditions, so a constant shift between them counts as a batch "
             "effect, and only the profiles' shapes are compared."
@@ -229,10 +229,53 @@ def _join(model: Model, control: TimeCourse, case: TimeCourse) -> tuple[TimeCour
     return data.take(samples=np.isfinite(data.values).any(axis=0)), notes
 
 
+def side_by_side(control: TimeCourse, case: TimeCourse, genes: pd.Index) -> TimeCourse:
+    """The samples of both, for some genes. If their conditions' names clash, they are renamed."""
+    parts = {"control": control, "case": case}
+    if control.time_unit and case.time_unit and control.time_unit != case.time_unit:
+        raise InputError(
+            f"The control's times are in {control.time_unit} and the case's in {case.time_unit}. "
+            "Give both in one unit."
+        )
+    samples = pd.concat({role: part.samples for role, part in parts.items()})
+    if set(control.condition_names) & set(case.condition_names):
+        if max(len(part.condition_names) for part in parts.values()) > 1:
+            raise InputError(
+                f"The control has the conditions {some_of(control.condition_names)}, and the case "
+                f"{some_of(case.condition_names)}. Choose one with --condition."
+            )
+        samples["condition"] = samples.index.get_level_values(0)
+    batches = samples["batch"].fillna("") if "batch" in samples else pd.Series([""])
+    values = [pd.DataFrame(part.values, part.genes).reindex(genes) for part in parts.values()]
+    return control.replace(
+        values=np.hstack(values),
+        times=samples["time"],
+        replicates=samples["replicate"],
+        conditions=samples["condition"],
+        genes=genes,
+        batches=batches if batches.nunique() > 1 else None,
+        notes=dict.fromkeys(control.notes + case.notes),
+    )
+
+
+def _with_baselines(data: TimeCourse) -> TimeCourse:
+    """Ratios to one time all share the error of their baseline, as a batch's values would."""
+    typical = np.nanmean(np.abs(data.values))
+    for labels in ([data.conditions, data.replicates], [data.conditions]):
+        groups = indicators(*labels).argmax(axis=1)
+        cells = indicators(groups, data.times)
+        means, counts = group_means(data.values, cells)
+        level = np.nansum(np.abs(means), axis=0) <= ROUNDING * typical * (counts > 0).sum(axis=0)
+        if len(set(groups[cells[:, level].any(axis=1)])) == groups.max() + 1:
+            return data.replace(batches=crossed(data.batches, groups))
+    return data
+
+
 def _joint_states(model: Model, data: TimeCourse, threads: int | None) -> tuple[Floats, Floats]:
     """The states of one fit to both conditions: as they are, and as the model's modules.
 
     The control's model would fit the control's own noise, and so make the case look different.
+    Each series has its own path, since a shared one would hide how much the replicates vary.
     """
     if data.batches is not None:  # a batch must not take a module's place
         data = data.replace(values=data.values - batch_effects(data)[0])
@@ -244,7 +287,6 @@ def _joint_states(model: Model, data: TimeCourse, threads: int | None) -> tuple[
             g=0.8,
             restarts=1,
             step="index",
-            trajectory=model.options.trajectory,
             pool=True,
             tol=REFIT_TOL,
             threads=threads,
@@ -252,10 +294,8 @@ def _joint_states(model: Model, data: TimeCourse, threads: int | None) -> tuple[
     smoother = States(joint, data)
     states = smoother.smoothed(smoother.series, data.times).mean
     kept = model.genes.isin(joint.genes)
-    rows, weights = (
-        joint.genes.get_indexer(model.genes[kept]),
-        (model.D / np.sqrt(model.r))[:, kept],
-    )
+    rows = joint.genes.get_indexer(model.genes[kept])
+    weights = (model.D / np.sqrt(model.r))[:, kept]
     offset = np.einsum("ki,i->k", weights, joint.mean[rows] - model.mean[kept])
     basis = np.einsum("ki,il->kl", weights, joint.H[rows])
     return states, offset + np.einsum("nl,kl->nk", states, basis)

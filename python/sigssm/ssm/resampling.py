@@ -12,8 +12,8 @@ from sigssm import jobs
 from sigssm.arrays import Floats, Integers
 from sigssm.data.linear import indicators, regress
 from sigssm.data.timecourse import TimeCourse
-from sigssm.errors import InputError, whole_number
-from sigssm.ssm.estimates import expected_values
+from sigssm.errors import InputError, some_of, whole_number
+from sigssm.ssm.estimates import expected_values, signal_variance
 from sigssm.ssm.layout import Layout
 from sigssm.ssm.model import Model
 from sigssm.ssm.options import Options
@@ -51,7 +51,7 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Dynamics:
-    """A job refits a draw, and returns four k x k matrices."""
+    """A job refits a draw, and returns three k x k matrices."""
 
     source: Source
     count: int
@@ -96,22 +96,26 @@ class Permutations:
         return core.permute(self.layout, self.options, self.k, self.g, numbers, threads, monitor)
 
 
-def matched(model: Model, data: TimeCourse, name: str = "data") -> TimeCourse:
-    """The data's rows for the model's genes, all of which it must have."""
+def matched(model: Model, data: TimeCourse, name: str = "data") -> tuple[TimeCourse, list[str]]:
+    """The data's rows for the model's genes, empty for those that it lacks; and a note of them."""
     if not isinstance(model, Model):
         raise InputError(f"model must be a Model, not {type(model).__name__}: see sigssm.fit.")
     if not isinstance(data, TimeCourse):
         raise InputError(f"{name} must be a TimeCourse, not {type(data).__name__}.")
-    try:
-        data = data if data.genes.equals(model.genes) else data.subset(model.genes)
-    except InputError as error:
+    rows = data.genes.get_indexer(model.genes)
+    absent = model.genes[rows < 0]
+    lacks = (
+        f"The {name} lacks {len(absent):,} of the model's {len(rows):,} genes: {some_of(absent)}."
+    )
+    if 2 * len(absent) > len(rows):
         raise InputError(
-            f"The genes of the model and of the {name} do not match. {error} "
+            f"{lacks} Its own are named like {some_of(data.genes[:3])}. "
             "Fit the model to genes that both have."
-        ) from None
-    if np.isnan(data.values).all():
+        )
+    values = np.where(rows[:, None] < 0, np.nan, data.values[rows])
+    if np.isnan(values).all():
         raise InputError(f"The {name} has no value for any of the model's genes.")
-    return data
+    return data.replace(values=values, genes=model.genes), [lacks] * (len(absent) > 0)
 
 
 def resample_count(resamples: int) -> int:
@@ -137,7 +141,7 @@ def source_of(
     shares, axes = np.linalg.eigh(np.zeros((model.k, model.k)) if shared is None else shared)
     shares = shares.clip(0, 1)
     scatter = np.eye(model.k) if model.state_scatter is None else model.state_scatter
-    signal = np.einsum("ik,kl,il->i", model.H, scatter, model.H)
+    signal = signal_variance(model, scatter[None])[:, 0]
     return Source(
         H=model.H[rows],
         r=noise[rows],

@@ -87,6 +87,7 @@ class Search:
             history=arrays["history"][: int(result["iterations"])],
             restart_table=restart_table(self._results(self._finished(candidate))),
             observed=problem.observed.astype(float),
+            batches=problem.batches,
             state_scatter=arrays["scatter"] / problem.samples,
         )
         return in_reported_basis(model)

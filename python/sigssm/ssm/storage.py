@@ -8,7 +8,7 @@ import pandas as pd
 
 from sigssm.archives import read_archive, write_archive
 from sigssm.arrays import Floats, frozen
-from sigssm.errors import InputError, number
+from sigssm.errors import InputError, number, whole_number
 from sigssm.files import PathLike
 from sigssm.ssm.grid import MOST_STEPS, Grid
 from sigssm.ssm.options import Options
@@ -43,6 +43,7 @@ def write(model: "Model", path: PathLike) -> None:
         "genes": list(model.genes),
         "dropped": model.dropped,
         "notes": model.notes,
+        "batches": model.batches,
         "options": asdict(model.options),
         "grid": vars(grid) | {"times": grid.times.tolist(), "steps": grid.steps.tolist()},
     } | {name: getattr(model, name) for name in SCALARS}
@@ -70,6 +71,7 @@ def _arguments(header: dict[str, Any], arrays: dict[str, Any]) -> dict[str, Any]
         "options": Options(**header["options"]),
         "dropped": {gene: str(reason) for gene, reason in header["dropped"].items()},
         "notes": tuple(map(str, header["notes"])),
+        "batches": whole_number("its batches", header.get("batches", 0)),
         "restart_table": restart_table(arrays["restarts"]),
         **{
             name: None if header[name] is None else kind(header[name])

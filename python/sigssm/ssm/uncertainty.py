@@ -28,8 +28,8 @@ from sigssm.ssm.states import States
 from sigssm.statistics import q_values
 
 # Set by simulation (bench/edge_tests.py), to keep false positives under the level when few steps
-# are sampled.
-BIAS_MARGIN = 6
+# are sampled, and when batches are centred.
+BIAS_MARGIN, BATCH_MARGIN = 6, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,18 +42,20 @@ class Bootstrap:
     noise: Floats  # r, without its bias
     gene_df: Floats
     observed: Floats
+    errors: Floats  # the covariance of a row of E, times that gene's number of values
     df: float  # of the dynamics
+    batches: int
     T: Floats  # stack
     refit_F: Floats  # stack
     refit_M: Floats  # stack
-    scatter: Floats  # stack: the covariance of a row of E, times that gene's number of values
 
     @property
     def inflation(self) -> float:
         """What the refits' variance lacks: fitted innovations are too small, as residuals are,
         and correcting F's bias towards 0 stretches its error too."""
         moves = self.df + len(self.F)
-        return moves / self.df * (1 + (len(self.F) + BIAS_MARGIN) / moves) ** 2
+        bias = len(self.F) + BIAS_MARGIN + BATCH_MARGIN * max(self.batches - 1, 0)
+        return moves / self.df * (1 + bias / moves) ** 2
 
     def tail(self, evidence: Floats) -> Floats:
         return special.fdtrc(1, self.df, evidence)
@@ -71,12 +73,10 @@ class Bootstrap:
         squares = W[:, rows] * W[:, columns]
         folded = _fold(_fold(spread * self.inflation).transpose(2, 0, 1))
         # The target's own error, the source's, and their product.
-        into, out_of = self.refit_M @ T.mT, self.refit_M.mT @ T.mT
         of_target, of_source, of_self = (
-            (each.mT @ self.scatter @ each).mean(axis=0) for each in (into, out_of, into + out_of)
+            each.T @ self.errors @ each for each in (unbiased, unbiased.T, unbiased + unbiased.T)
         )
-        weighted = self.scatter @ self.refit_M
-        of_both = np.einsum("bkl,blk->", weighted, self.scatter @ self.refit_M.mT) / len(T)
+        of_both = np.trace(self.errors @ of_source)
         dynamics = np.einsum("jb,ba->ja", squares, folded)
         variance = Factors(
             np.column_stack([squares, share]),
@@ -90,7 +90,7 @@ class Bootstrap:
         weight = Factors(*self.model.psi_factors())
 
         # On the diagonal the two errors are one, whose square adds a bias.
-        own = estimate.diagonal() - share * np.einsum("bkk->", weighted) / len(T)
+        own = estimate.diagonal() - share * np.trace(self.errors @ unbiased)
         own_variance = np.einsum("ia,ia->i", squares, dynamics + np.outer(share, _fold(of_self)))
         own_variance += 2 * share**2 * of_both
         self_p = self._p(own, own_variance, weight.diagonal())
@@ -122,7 +122,7 @@ class Bootstrap:
         scale = np.einsum("kl,blk->bk", self._to_model(), mixing)[:, None]
         mixing = mixing - back * scale
         spread = np.einsum("bkj,blj->jkl", mixing, mixing) / len(turn) * (1 + model.k / self.df)
-        own = np.einsum("bkj,bkl,blj->j", turn, self.scatter, turn) / len(turn)
+        own = np.diag(back.T @ self.errors @ back)
         variance = np.einsum("ik,jik->ji", self.W, np.einsum("jkl,il->jik", spread, self.W))
         variance += np.outer(own, 1 / self.observed)
         loadings = model.H.T / np.sqrt(self.noise)
@@ -163,19 +163,22 @@ def bootstrap(
         problem.layout, None if data.batches is None else data.batches[problem.columns]
     )
     observed = problem.observed.astype(float)
-    noise, gene_df = unbiased_noise(free, observed, design.batches)
-    shared = _shared_innovations(free, data)
-    source = source_of(free, rows, noise, design, seed, shared)
+    noise, gene_df = unbiased_noise(free, observed)
+    states = States(free, data)
+    source = source_of(free, rows, noise, design, seed, _shared_innovations(states))
     batch = Dynamics(source, resamples)
     refits = succeeded(jobs.run(batch, label="Resampling", threads=threads, executor=executor))
 
-    cross, squares, strength, F = refits.swapaxes(0, 1)
+    cross, strength, F = refits.swapaxes(0, 1)
     W = free.H / np.sqrt(noise)[:, None]
-    T = np.linalg.pinv(_gram(W, W)) @ cross
-    scatter = (squares - cross.mT @ T) / ((len(W) - k) * np.mean(1 / observed))
-    M = F @ np.linalg.pinv(strength)
+    T, M = np.linalg.pinv(_gram(W, W)) @ cross, F @ np.linalg.pinv(strength)
+    # A gene's loadings are its regression on the states that this experiment happened to have.
+    path = states.smoothed(states.series[states.held], data.times[states.held]).mean
+    errors = len(path) * np.linalg.pinv(_gram(path, path)).astype(float)
     df = 1 / (1 / _dynamics_df(problem, source.shared, design.batches, k) + 1 / (len(T) - 1))
-    return Bootstrap(model, free.F, W, noise, gene_df, observed, df, T, F, M, scatter)
+    return Bootstrap(
+        model, free.F, W, noise, gene_df, observed, errors, df, design.batches, T, F, M
+    )
 
 
 def _with_free_dynamics(
@@ -196,13 +199,14 @@ def _with_free_dynamics(
         initial_mean=arrays["mu"],
         initial_cov=np.eye(model.k),
         state_scatter=arrays["scatter"] / problem.samples,
+        batches=problem.batches,
         g=None,
     )
 
 
-def _shared_innovations(model: Model, data: TimeCourse) -> Floats:
+def _shared_innovations(states: States) -> Floats:
     """The correlation between the innovations of two series on one step."""
-    steps = States(model, data).innovations()
+    steps = states.innovations()
     own = np.einsum("stk,stl->kl", steps, steps)
     total = steps.sum(axis=0)
     between = (_gram(total, total) - own) / max(len(steps) - 1, 1)

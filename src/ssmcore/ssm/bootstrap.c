@@ -169,23 +169,22 @@ static void describe_dynamics(const ssm_bootstrap *boot, const ssm_em *em, doubl
 {
     const int k = em->k, square = k * k;
     const double *A = em->estep.sums + ssm_sum_layout(&em->panels, k).information;
-    memset(row, 0, sizeof(double) * 2 * square);
+    memset(row, 0, sizeof(double) * square);
     for (int gene = 0; gene < em->data.genes; gene++) {
         const double *refitted = em->points[0].genes + ssm_panel_index(k + 1, gene, 0);
-        const double *H = boot->model.H + (size_t)gene * k, scale = em->components.sd[gene];
-        const double weight = scale / boot->model.r[gene];
+        const double *H = boot->model.H + (size_t)gene * k;
+        const double weight = em->components.sd[gene] / boot->model.r[gene];
         for (int j = 0; j < k; j++) {
             const double term = weight * refitted[j * SSM_PANEL];
             for (int i = 0; i < k; i++) {
                 row[i * k + j] += term * H[i];
-                row[square + i * k + j] += term * scale * refitted[i * SSM_PANEL];
             }
         }
     }
     for (int i = 0; i < k; i++) {
-        memcpy(row + 2 * square + i * k, A + i * ssm_round_up(k, 4), sizeof(double) * k);
+        memcpy(row + square + i * k, A + i * ssm_round_up(k, 4), sizeof(double) * k);
     }
-    memcpy(row + 3 * square, em->points[0].dynamics, sizeof(double) * square);
+    memcpy(row + 2 * square, em->points[0].dynamics, sizeof(double) * square);
 }
 
 static int score_predictions(const ssm_em *em, predictor *p, float *row)
@@ -241,7 +240,7 @@ static int run_dynamics(const void *untyped, int64_t index, ssm_worker *worker)
 {
     const batch *b = untyped;
     const ssm_bootstrap *boot = b->bootstrap;
-    const int size = 4 * boot->k * boot->k;
+    const int size = 3 * boot->k * boot->k;
     double *row = (double *)b->rows + index * size;
     ssm_random stream = ssm_random_stream(boot->seed, "bootstrap", boot->jobs[index]);
     const int status = refit(b, worker, &stream);

@@ -25,9 +25,8 @@ typedef struct {
     const int64_t *jobs;
 } ssm_bootstrap;
 
-/* A job's row is four k x k matrices, NaN if its refit failed. With W the model's loadings and V
- * the refit's, both over the model's noise sd, they are W'V, V'V, the refit's H'R^-1 H and its F.
- */
+/* A job's row is three k x k matrices, NaN if its refit failed. With W the model's loadings and V
+ * the refit's, both over the model's noise sd, they are W'V, the refit's H'R^-1 H and its F. */
 int ssm_bootstrap_dynamics(const ssm_bootstrap *bootstrap, double *rows, int threads,
                            ssm_monitor *monitor);
 

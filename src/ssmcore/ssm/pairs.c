@@ -49,7 +49,10 @@ static int scan_share(const void *untyped, int64_t share, ssm_worker *worker)
             return SSM_ERR_CANCELLED;
         }
         for (int targets = 0; targets < panels; targets++) {
-            SSM_DISPATCH(ssm_fill_tile)(&b->pairs, targets, sources, tile);
+            if (!SSM_DISPATCH(ssm_fill_tile)(&b->pairs, targets, sources, b->scan->least_size,
+                                             tile)) {
+                continue;
+            }
             const int count = select_cells(b, targets, sources, tile, cells);
             for (int i = 0; i < count; i++) {
                 by_evidence[tile->evidence[cells[i]]]++;

@@ -52,14 +52,16 @@ typedef struct {
 /* Leaves out the pairs of a gene with itself. */
 int ssm_scan_pairs(const ssm_pairs *pairs, const ssm_scan *scan, int threads, ssm_monitor *monitor);
 
-/* The pairs of one panel of targets and one of sources, a row a target. */
+/* The pairs of one panel of targets and one of sources, a row a target. The kernel stops early,
+ * and returns false, if no weight^2 reaches the level `least_size`. */
 enum { SSM_TILE = SSM_PANEL * SSM_PANEL };
 typedef struct {
     _Alignas(64) double weight[SSM_TILE], estimate[SSM_TILE], variance[SSM_TILE];
     int evidence[SSM_TILE], size[SSM_TILE]; /* levels */
 } ssm_tile;
 
-typedef void ssm_tile_kernel(const ssm_pairs *pairs, int targets, int sources, ssm_tile *tile);
+typedef bool ssm_tile_kernel(const ssm_pairs *pairs, int targets, int sources, int least_size,
+                             ssm_tile *tile);
 SSM_DECLARE_VARIANTS(ssm_tile_kernel, ssm_fill_tile);
 
 #endif

@@ -8,9 +8,18 @@ static void multiply(const ssm_factors *factors, size_t targets, size_t sources,
                  factors->targets + targets * size, SSM_PANEL, (vec *)out);
 }
 
-void SSM_VARIANT(ssm_fill_tile)(const ssm_pairs *pairs, int targets, int sources, ssm_tile *tile)
+bool SSM_VARIANT(ssm_fill_tile)(const ssm_pairs *pairs, int targets, int sources, int least_size,
+                                ssm_tile *tile)
 {
     multiply(&pairs->weight, targets, sources, tile->weight);
+    int largest = 0;
+    for (int i = 0; i < SSM_TILE; i++) {
+        tile->size[i] = ssm_level(tile->weight[i] * tile->weight[i]);
+        largest = tile->size[i] > largest ? tile->size[i] : largest;
+    }
+    if (largest < least_size) {
+        return false;
+    }
     multiply(&pairs->estimate, targets, sources, tile->estimate);
     multiply(&pairs->variance, targets, sources, tile->variance);
     const vec *weight = (vec *)tile->weight, *variance = (vec *)tile->variance;
@@ -21,6 +30,6 @@ void SSM_VARIANT(ssm_fill_tile)(const ssm_pairs *pairs, int targets, int sources
     }
     for (int i = 0; i < SSM_TILE; i++) {
         tile->evidence[i] = ssm_level(tile->estimate[i]);
-        tile->size[i] = ssm_level(tile->weight[i] * tile->weight[i]);
     }
+    return true;
 }

@@ -1,0 +1,154 @@
+"""`sigssm diff`."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import sigssm
+from sigssm.cli import options
+from sigssm.cli.fit import STEP, K
+from sigssm.cli.output import Output, file_labels
+from sigssm.cli.preparation import Preparation, preparation_options
+from sigssm.cli.reporting import Reporter, report_options
+from sigssm.cli.running import job_options
+from sigssm.cli.source import Reader, reading_options
+from sigssm.errors import InputError, some_of
+
+if TYPE_CHECKING:
+    from sigssm import Model, TimeCourse
+    from sigssm.report.page import Page
+    from sigssm.ssm.regulation import Regulation
+
+GENES_SHOWN = 10
+
+
+@click.command("diff")
+@click.argument("file", type=options.existing_file)
+@click.argument("case_file", type=options.existing_file, required=False)
+@options.prefix
+@click.option(
+    "--control",
+    metavar="NAME",
+    help="The condition to test the others against.  [default: one named like control, mock or wt; "
+    "else the first]",
+)
+@reading_options
+@preparation_options
+@click.option("-k", type=K, default="auto", help="The control's number of modules, or a range.")
+@click.option(
+    "--step", type=STEP, default="auto", help="The time grid's step; index spaces the times evenly."
+)
+@click.option(
+    "--trajectory",
+    type=click.Choice(["replicate", "shared"]),
+    default="replicate",
+    help="shared suits designs where every sample is a different animal.",
+)
+@click.option("--ssm", type=options.existing_file, help="The control's saved model, not a new fit.")
+@click.option("--resamples", default=100, help="Resamples that calibrate p_prediction.")
+@options.seed
+@report_options
+@job_options
+def command(
+    file: str,
+    case_file: str | None,
+    prefix: str,
+    control: str | None,
+    reader: Reader,
+    preparation: Preparation,
+    reporter: Reporter,
+    ssm: str | None,
+    resamples: int,
+    **settings: Any,
+) -> None:
+    """Find the genes and modules that are regulated differently in two conditions.
+
+    FILE holds both conditions, or else it holds the control and CASE_FILE the case. Several cases
+    are each tested against the control, as PREFIX.CASE.diff.*
+
+    \b
+    PREFIX.diff.report.html   the findings, with figures
+    PREFIX.diff.genes.tsv     each gene's largest change, and its three tests
+    PREFIX.diff.modules.tsv   each module's largest change, and its test
+    PREFIX.diff.activity.tsv  each module's activity in each sample
+    PREFIX.diff.errors.tsv    each gene's prediction errors by time
+    """
+    from sigssm import jobs
+    from sigssm.cli.fit_conditions import control_of
+    from sigssm.ssm.regulation import compare_regulation
+    from sigssm.ssm.resampling import resample_count
+
+    output, resamples = Output(prefix), resample_count(resamples)
+    if case_file is None:
+        data = reader.read(file, output)
+    else:
+        data = _read_both(reader, file, case_file, output)
+        control = control or data.condition_names[0]
+    if len(data.condition_names) < 2:
+        raise InputError(
+            f"{file} gives one condition, and diff needs two. Add a second file, or name the "
+            "conditions in a sample sheet. Without the control's data, `sigssm fit FILE --ssm "
+            "MODEL` tests how well its saved model predicts each gene."
+        )
+    control = control_of(data.condition_names, control)
+    data = preparation.apply(data, output)
+    baseline = data.subset(condition=control)
+    with jobs.unsplit():
+        model = sigssm.load(ssm) if ssm else _fit(baseline, settings)
+    output.say(f"The control is {control}: {model!r}", *model.notes)
+    labels = file_labels(name for name in data.condition_names if name != control)
+    placement = {name: settings[name] for name in ("seed", "threads")}
+
+    def compare(name: str) -> "Regulation":
+        case = data.subset(condition=name)
+        return compare_regulation(model, baseline, case, resamples=resamples, **placement)
+
+    for label, result in zip(labels.values(), jobs.independently(compare, labels), strict=True):
+        stem = f"{prefix}.{label}.diff" if len(labels) > 1 else f"{prefix}.diff"
+        output.say("", *write_regulation(result, stem))
+        reporter.write(partial(_page, result), stem)
+    output.finish()
+
+
+def write_regulation(result: "Regulation", stem: str) -> list[str]:
+    """Write STEM.genes.tsv, .modules, .activity and .errors. Returns the findings as lines."""
+    from sigssm.files import write_table
+
+    ranked = result.ranked()
+    errors = result.errors.rename(columns="{:.10g}".format)
+    tables = {"genes": ranked, "modules": result.modules, "activity": result.activity}
+    for name, table in (tables | {"errors": errors}).items():
+        write_table(table, f"{stem}.{name}.tsv")
+    shown = ranked.loc[ranked["q"] < 0.05, ["change", "time", "q", "q_prediction", "q_rewired"]]
+    text = shown.head(GENES_SHOWN).reset_index().to_string(index=False, float_format="%.3g")
+    return [*result.summary(), *(["", text, ""] if len(shown) else [])]
+
+
+def _read_both(reader: Reader, file: str, case_file: str, output: Output) -> "TimeCourse":
+    """One table of the genes that both files have, so that they are prepared alike."""
+    from sigssm.ssm.regulation import side_by_side
+
+    control, case = reader.read(file, output), reader.read(case_file, output)
+    genes = control.genes.intersection(case.genes, sort=False)
+    if len(genes) < 2:
+        raise InputError(
+            f"The files share {len(genes)} genes: {file} names them like "
+            f"{some_of(control.genes[:3])}, and {case_file} like {some_of(case.genes[:3])}."
+        )
+    if len(alone := control.genes.symmetric_difference(case.genes)):
+        output.say(f"Kept the {len(genes):,} genes that both files have, not {some_of(alone)}.")
+    return side_by_side(control, case, genes)
+
+
+def _fit(control: "TimeCourse", settings: dict[str, Any]) -> "Model":
+    try:
+        return sigssm.fit(control, **settings)
+    except InputError as error:
+        raise InputError(f"The control, {control.conditions[0]}: {error}") from None
+
+
+def _page(result: "Regulation") -> "Page":
+    from sigssm.report.regulation import page
+
+    return page(result)
