@@ -68,6 +68,8 @@ LAYOUTS = {
     "merged cells": ",wt,,ko,\ngene,0,15,0,15\n" + BODY,
     "two rows of names": ",wt,wt,ko,ko\n,0,15,0,15\n" + BODY,
     "labelled rows": "id,a,b,c,d\nStrain,wt,wt,ko,ko\nTime (min),0,15,0,15\n" + BODY,
+    "groups over a time row": "gene,wt,wt,ko,ko\nTime,0,15,0,15\n" + BODY,
+    "numbered groups": "gene,wt_1,wt_2,ko_1,ko_2\nday,0,15,0,15\n" + BODY,
     "time row": "id,wt_t0,wt_t1,ko_t0,ko_t1\nTIME,0,15,0,15\n" + BODY,
     "@time": tabs("@condition,wt,wt,ko,ko\n@TIME,0,15,0,15\n" + BODY),
     "EDF": "# a remark\n$Version 1\n$NA -99\n@PrimaryKeyGroupID,0,15,0,15\n@Other,x\n"
@@ -118,6 +120,10 @@ LAYOUTS = {
         "when (hours),Hours,what,medium,y".partition(",")[2], "{2},{0},{1},{3}"
     ),
     "long, by sample": long("gene_id,sample,value,sd", "{},{}_{},{},0.1"),
+    "melted": long("Var1,Var2,value", "{},{}_{}h,{}"),
+    "long, one odd spelling": long("gene,strain,time,y", "{},{},{},{}").replace("7,wt,0", "7,WT,0"),
+    "stacked, merged": "gene,line,0,15\nNA,wt,0.5,1.5\n,ko,2.5,3.5\n007,wt,-1,\n,ko,3,4\n"
+    "TP53,wt,5,6\n,ko,7,\n",
     "stacked": "gene,strain,0,15\nNA,wt,0.5,1.5\n007,wt,-1,\nTP53,wt,5,6\n"
     "NA,ko,2.5,3.5\n007,ko,3,4\nTP53,ko,7,\n",
     "samples in rows": ",NA,007,TP53\nwt_0h,0.5,-1,5\nwt_15h,1.5,,6\n"
@@ -174,7 +180,7 @@ def test_options_settle_a_file(read, text, options):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (PLAIN, {}, "times are not known.*'a' holds no time.*--samples"),
+        (PLAIN, {}, "design is not known.*'a' holds no time.*--samples"),
         ("g1,0.5,0.1,2\ng2,1,2,3\n", {}, "g1, looks like a gene"),
         ("gene,0,5\n", {}, "no rows of values"),
         (WIDE.replace("2.5", "ca. 2"), {}, r"'ca. 2' of NA \(column 4, ko_0\) is not a number"),
@@ -183,7 +189,15 @@ def test_options_settle_a_file(read, text, options):
         (WIDE[:-6], {}, "TP53 has too few cells"),
         (WIDE.replace("\n", ",1\n").replace("15,1", "15"), {}, "Column 6 holds numbers"),
         ("gene\t0\t5\na\t1,234\t7\n", {}, "thousands.*--decimal"),
-        (WIDE.replace("TP", "Ç").encode("cp1252"), {}, "not UTF-8.*--encoding"),
+        (WIDE.replace("TP", "Ç").encode("cp1252"), {"encoding": "utf-8"}, "not utf-8"),
+        (WIDE, {"encoding": "rot13"}, "not rot13"),
+        ("gene;0;5\na;1.234;987\n", {}, "thousands.*--decimal"),
+        ("0h,2h,4h\n15,2,3\n35,4,5\n", {}, "no column of gene names"),
+        ("gene,0,5\na,1,2\ngene,0,5\na,3,4\n", {}, "second table"),
+        ("gene,0,5,gene,0,5\na,1,2,b,3,4\nb,5,6,a,7,8\n", {}, "second table"),
+        ("gene,0,5\na,5%,6%\nb,1,2\n", {}, "'5%' of a"),
+        ("@time,,5\na,1,2\nb,3,4\n", {}, "time of sample in column 2"),
+        ("@time\t0\t1,440\na\t1\t2\n", {}, "1,440 may set off thousands"),
         (PLAIN, {"samples": SHEET.replace("d,", "e,")}, "no row for d.*like e, c, b"),
         (PLAIN, {"samples": SHEET + "a,wt,30\n"}, "differing rows for a"),
         (PLAIN, {"samples": SHEET.replace("ko,0", "ko,early")}, "sample c, 'early'"),
@@ -206,7 +220,34 @@ def test_options_for_text(read):
     data = read(text, encoding="cp1252", decimal=",")
     assert (data.genes[0], data.values[0, 0]) == ("Ç", 1.234)
     assert read(text, encoding="cp1252", decimal=".").values[0, 0] == 1234
-    check(read(("Grown at 30 °C\n" + WIDE).encode("cp1252")))
+    assert read(text.replace(b"\xc7", b"\xc6"), encoding="cp1250", decimal=",").genes[0] == "Ć"
+    data = read(WIDE.replace("ko", "5µM").encode("cp1252"))
+    assert data.condition_names == ["wt", "5µM"]
+    assert "read as cp1252" in data.notes[-1]
+
+
+@pytest.mark.parametrize("gene", ["HR", "TP", "AID", "AGE", "MAX"])
+def test_genes_named_like_parts_of_a_design(read, gene):
+    wide = read(f"gene,0h,2h,4h\n{gene},1.5,2.5,3.1\nb,1,2,3\n")
+    turned = read(f"time,{gene},b\n0,1.5,1\n2,2.5,2\n4,3.1,3\n")
+    for data in (wide, turned):
+        assert (list(data.genes), list(data.times)) == ([gene, "b"], [0, 2, 4])
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ",wt,,,,ko,,,\n,0h,,2h,,0h,,2h,\ngene,1,2,1,2,1,2,1,2",
+        "Strain,wt,,,,ko,,,\nTime,0,,2,,0,,2,\nReplicate,1,2,1,2,1,2,1,2",
+        ",wt,,,,ko,,,\ngene,0h,,2h,,0h,,2h,",
+        "gene,wt 0h,,wt 2h,,ko 0h,,ko 2h,",
+    ],
+)
+def test_merged_headings(read, header):
+    data = read(header + "\na,1,2,3,4,5,6,7,8\nb,2,3,4,5,6,7,8,9\n")
+    assert list(data.genes) == ["a", "b"]
+    assert list(data.conditions) == ["wt"] * 4 + ["ko"] * 4
+    assert (list(data.times), list(data.replicates)) == ([0, 0, 2, 2] * 2, ["1", "2"] * 4)
 
 
 def test_oddities_far_below_the_top(read):
@@ -216,7 +257,7 @@ def test_oddities_far_below_the_top(read):
     values = read("\n".join([header, *lines])).values
     assert_array_equal(values[5000, :4], [NAN, NAN, -2, 3])
     assert (np.delete(values, 5000, 0) == 0.1).all()
-    with pytest.raises(InputError, match="row of g5999 has more cells"):
+    with pytest.raises(InputError, match="'g5999' has more cells"):
         read("\n".join([header, *lines]) + "\t7\n")
 
 
@@ -243,6 +284,21 @@ def test_factors_of_a_sheet():
     assert (chosen.conditions[0], chosen.batches[0]) == ("rich_WT", "M")
 
 
+def test_a_column_that_may_be_replicates_or_conditions():
+    sheet = pd.DataFrame(SAMPLES * 2, columns=["strain", "time"]).assign(x1=list("aaaabbbb"))
+    with pytest.raises(InputError, match="x1 may label replicates or conditions"):
+        design_from(sheet)
+    assert design_from(sheet, column={"replicate": "x1"}).condition_names == ["wt", "ko"]
+
+
+def test_labels_that_differ_in_case():
+    def conditions(labels):
+        return design_from(pd.DataFrame({"strain": labels, "time": [0, 6] * 2})).condition_names
+
+    assert conditions(["WT", "wt", "wt", "wt"]) == ["wt"]
+    assert conditions(["AA", "AA", "aa", "aa"]) == ["AA", "aa"]
+
+
 def test_a_group_that_spells_out_the_time():
     sheet = pd.DataFrame({"group": ["wt_0", "wt_6", "ko_0", "ko_6"], "time": [0, 6, 0, 6]})
     assert list(design_from(sheet).conditions) == ["wt", "wt", "ko", "ko"]
@@ -254,6 +310,8 @@ def test_long_tables_with_replicates(read):
     assert_array_equal(data.values, [[1, 2, 3, 4], [5, NAN, 7, 8]])
     beside = read("gene,time,rep1,rep2\na,0,1,2\na,5,3,4\nb,0,5,\nb,5,7,8\n")
     assert_array_equal(beside.values, data.values)
+    twice = read("gene,time,value\na,0,1\na,5,2\nb,0,3\nb,5,4\nc,0,5\nc,5,6\na,0,7\na,5,8\n")
+    assert (list(twice.genes), list(twice.times)) == (["a", "b", "c", "a#2"], [0, 5])
     assert list(beside.times) == list(data.times) == [0, 0, 5, 5]
 
 

@@ -70,8 +70,8 @@ def test_raw_files(shared, monkeypatch, name, options, unit, shape, times, condi
     [
         ("GRNmap_21_genes.xlsx", "Several sheets hold time courses: wt_log2_expression, dcin5"),
         ("GSE99709_series_matrix.txt.gz", "holds no values"),
-        ("all_aml_train.gct", "times are not known"),
-        ("centers.gct", "times are not known"),
+        ("all_aml_train.gct", "not plainly times"),
+        ("centers.gct", "not plainly times"),
         ("diauxic_raw_ratios.txt", "'R1.Ratio' holds no time"),
         ("spellman.cdt", "sample029' holds no time"),
         ("fission_sample_info.csv", "sample sheet"),

@@ -78,7 +78,7 @@ def test_written_labels_come_back(tmp_path):
     [
         ("", "empty"),
         (b"\x89PNG\r\n\x1a\n\0\0", "not a text table"),
-        (b"PK\x03\x04 and no more", "not an .xlsx workbook"),
+        (b"PK\x03\x04 and no more", "damaged or encrypted workbook"),
         (gzip.compress(TEXT.encode(), mtime=0)[:-9], "damaged"),
         (gzip.compress(b"a" * 2000, mtime=0), "limit"),
         ("a" * 2000, "limit"),

@@ -5,8 +5,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sigssm.arrays import Floats
 from sigssm.errors import InputError
@@ -19,6 +21,7 @@ MISSING = frozenset(
 )
 _MINUS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}", "--")
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}\N{EN DASH}]?[.,]?\d[\d.,]*(?:e[-+]?\d+)?|[-+]?inf", re.I)
+_THOUSANDS = {".": ",", ",": "."}
 # For each decimal mark, a number whose thousands are set off by the other mark.
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?"),
@@ -29,6 +32,20 @@ _GROUPED = {
 def label(cell: str) -> str:
     """A cell as a name: trimmed, with composed accents, and without our writers' apostrophe."""
     return unicodedata.normalize("NFC", from_text(cell))
+
+
+def texts(cells: Iterable[Any]) -> list[str]:
+    """Cells of any type as text: "" where missing, and 2 for 2.0."""
+
+    def text(cell: Any) -> str:
+        return "" if pd.isna(cell) is True else str(cell).removesuffix(".0")
+
+    return [cell if isinstance(cell, str) else text(cell) for cell in cells]
+
+
+def spelling(name: str) -> str:
+    """What WT and wt, or 2 and 2.0, have in common."""
+    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".0").rstrip(".")
 
 
 def is_missing(cell: str) -> bool:
@@ -53,42 +70,69 @@ def distinct(names: Sequence[str]) -> list[str]:
     return result
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
+def decimal_mark(cells: Iterable[str], semicolons: bool = False) -> str | None:
     """The decimal mark of these cells' numbers, or None if they have no mark."""
-    marked = [cell.strip() for cell in cells if ("," in cell or "." in cell) and is_number(cell)]
-    commas = [cell for cell in marked if "," in cell]
-    if not commas:
-        return "." if marked else None
-    if not all(map(_GROUPED["."].fullmatch, commas)):
-        return "," if 2 * len(commas) >= sum(cell.count(".") == 1 for cell in marked) else "."
-    if any("." in cell or cell.count(",") > 1 for cell in marked):
+    numbers = [cell.strip() for cell in cells if is_number(cell)]
+    marked = [cell for cell in numbers if "," in cell or "." in cell]
+    if not marked:
+        return None
+    fits = {mark: sum(_fits(cell, mark) for cell in marked) for mark in ".,"}
+    if fits["."] != fits[","]:
+        return max(fits, key=fits.__getitem__)
+    # 1.234 is a decimal, unless it stands among whole hundreds in a European spreadsheet's file.
+    hundreds = semicolons and any(re.fullmatch(r"\d{3}", cell) for cell in numbers)
+    if fits["."] < len(marked) or not (hundreds or "," in "".join(marked)):
         return "."
     raise InputError(
-        f"The comma in {commas[0]} may mark decimals or thousands. Save the numbers without "
-        "commas or, for a time course, give --decimal , or --decimal ."
+        f"The mark in {min(marked)} may set off decimals or thousands. Save the numbers without "
+        "thousands marks or, for a time course, give --decimal , or --decimal ."
     )
 
 
-def to_numbers(cells: Sequence[str], decimal: str | None, where: Callable[[int], str]) -> Floats:
-    """Cells as floats, NaN where missing. `where` describes the place of a cell that is neither."""
-    decimal = decimal or ("," in "".join(cells) and decimal_mark(cells)) or "."
-    thousands = "," if decimal == "." else "."
+def _fits(cell: str, decimal: str) -> bool:
+    if _THOUSANDS[decimal] in cell:
+        return _GROUPED[decimal].fullmatch(cell) is not None
+    return cell.count(decimal) < 2
 
-    def number(position: int, cell: str) -> float:
-        text = cell.strip()
-        if text.lower() in MISSING:
-            return math.nan
-        if not text.isascii():
-            text = "".join(text.translate(_MINUS).split())
-        if thousands in text:
-            text = text.replace(thousands, "") if _GROUPED[decimal].fullmatch(text) else "?"
+
+def to_numbers(
+    cells: pd.DataFrame,
+    columns: Sequence[int],
+    decimal: str | None,
+    where: Callable[[int, int], str],
+) -> Floats:
+    """Some columns as floats, NaN where missing. `where` describes the place of other text."""
+    values, mixed = np.empty((len(cells), len(columns)), order="F"), []
+    for place, column in enumerate(cells.iloc[:, n] for n in columns):
+        if column.dtype.kind in "fiub":
+            values[:, place] = column.to_numpy(float)
+        else:
+            mixed.append(place)
+    codes, unique = pd.factorize(
+        cells.iloc[:, [columns[n] for n in mixed]].to_numpy(object).ravel()
+    )
+    decimal = decimal or decimal_mark(cell for cell in unique if isinstance(cell, str)) or "."
+    numbers = np.full(len(unique) + 1, np.nan)
+    for code, cell in enumerate(unique):
         try:
-            return float(text.replace(",", ".").replace("_", "?"))
-        except ValueError:
-            hint = f" (the other numbers' decimal mark is '{decimal}')" * is_number(cell)
+            numbers[code] = _number(cell, decimal) if isinstance(cell, str) else cell
+        except (TypeError, ValueError):
+            row, place = divmod(int(np.argmax(codes == code)), len(mixed))
+            hint = f" (the other numbers' decimal mark is '{decimal}')" * is_number(str(cell))
             raise InputError(
-                f"{cell[:40]!r} {where(position)} is not a number{hint}. "
+                f"{str(cell)[:40]!r} {where(row, mixed[place])} is not a number{hint}. "
                 "Correct it, or leave the cell empty."
             ) from None
+    values[:, mixed] = numbers[codes].reshape(len(cells), len(mixed))
+    return values
 
-    return np.fromiter(map(number, range(len(cells)), cells), float, len(cells))
+
+def _number(cell: str, decimal: str) -> float:
+    text = cell.strip()
+    if text.lower() in MISSING:
+        return math.nan
+    if not text.isascii():
+        text = "".join(text.translate(_MINUS).split())
+    if "_" in text or not _fits(text, decimal):
+        raise ValueError
+    return float(text.replace(_THOUSANDS[decimal], "").replace(",", "."))

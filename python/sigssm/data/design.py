@@ -1,13 +1,14 @@
 """From what is known of each sample, a name and a row of facts, to the design."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
 
-from sigssm.data.cells import is_number
+from sigssm.data.cells import is_number, spelling
 from sigssm.data.hints import Hints, listed
-from sigssm.data.names import Design, from_names, from_pattern
+from sigssm.data.names import Design, from_names, from_pattern, groups_of
 from sigssm.data.roles import role
 from sigssm.data.times import marked_times, read_times
 from sigssm.errors import InputError, some_of
@@ -96,7 +97,8 @@ def _timed(names: list[str], sheet: pd.DataFrame, hints: Hints) -> tuple[Design,
                 f"--sample-times has {len(hints.sample_times)} times for {len(names)} samples: "
                 f"{some_of(names, 10)}."
             )
-        return Design(*read_times(hints.sample_times, names)), "--sample-times"
+        times, unit = read_times(hints.sample_times, names)
+        return Design(times, unit, conditions=groups_of(names, times)), "--sample-times"
     column = None if hints.name_pattern else _time_column(sheet, hints)
     if column is None:
         try:
@@ -106,17 +108,16 @@ def _timed(names: list[str], sheet: pd.DataFrame, hints: Hints) -> tuple[Design,
                 raise
             columns = f" None of {some_of(sheet, 9)} is named as a time (--column time=NAME)."
             raise InputError(
-                f"The samples' times are not known. {error}{columns * (not sheet.empty)} {_REMEDY}"
+                f"The design is not known. {error}{columns * (not sheet.empty)} {_REMEDY}"
             ) from None
     design = _from_column(sheet, column, names)
     if column.startswith("@"):
         return design, column
-    try:
+    named = None
+    with suppress(InputError):
         named = _named(names, sheet, None)
-    except InputError:
-        return design, column
-    if not _alike(design.times, named.times):
-        return design, column
+    if named is None or not _alike(design.times, named.times):
+        return replace(design, conditions=groups_of(names, design.times)), column
     unit = design.time_unit or (named.time_unit if (design.times == named.times).all() else None)
     return replace(named, times=design.times, time_unit=unit), column
 
@@ -218,6 +219,16 @@ def _factors(
             wanted = replicates is not None and not apart
         else:
             wanted = not (apart and chosen)
+            if (
+                wanted
+                and chosen
+                and not replicates
+                and _count(times, cells, *current) == len(times)
+            ):
+                raise InputError(
+                    f"The column {name} may label replicates or conditions. Give --column "
+                    f"replicate={name}, or --column condition=NAME for each factor."
+                )
         if wanted:
             chosen = [*chosen, name] if len(spans) > _count(cells) else [name]
         elif name != _NAMES:
@@ -248,14 +259,19 @@ def _filled(sheet: pd.DataFrame, column: str, names: list[str]) -> list[str]:
 
 
 def _one_spelling(design: Design) -> Design:
-    """WT and wt are one condition, unless they share samples' places, as genotypes AA and aa do."""
-    if design.conditions is None:
-        return design
-    first: dict[str, str] = {}
-    merged = [first.setdefault(name.casefold(), name) for name in design.conditions]
-    places = design.times, design.replicates
-    same = _count(merged, *places) == _count(design.conditions, *places)
-    return replace(design, conditions=merged) if same else design
+    """WT and wt are one label, unless each has a series of times, as genotypes AA and aa do."""
+
+    def merged(labels: list[str] | None) -> list[str] | None:
+        if labels is None:
+            return None
+        times = pd.Series(design.times).groupby(labels, sort=False).nunique()
+        usual = {spelling(name): name for name in times[::-1].sort_values(kind="stable").index}
+        own = {name for name in times.index[times > 1] if not is_number(name)}
+        return [name if name in own else usual[spelling(name)] for name in labels]
+
+    return replace(
+        design, conditions=merged(design.conditions), replicates=merged(design.replicates)
+    )
 
 
 def _provenance(sources: dict[str, str]) -> str:

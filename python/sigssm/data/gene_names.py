@@ -12,7 +12,8 @@ from sigssm.data.hints import Table
 from sigssm.errors import InputError, some_of
 
 _TALLY = re.compile(  # a spreadsheet's, HTSeq's and STAR's
-    r"(?i:(grand )?totals?|sum):?|__(no_feature|ambiguous|too_low_aQual|not_aligned"
+    r"(?i:(grand )?totals?|sum|mean|average|median|stdev):?|SD|SEM"
+    r"|__(no_feature|ambiguous|too_low_aQual|not_aligned"
     r"|alignment_not_unique)|N_(unmapped|multimapping|noFeature|ambiguous)"
 )
 _MONTH = "(?:Feb|Mar|Mrz|Apr|Sep|Sept|Oct|Okt|Nov|Dec|Dez)"

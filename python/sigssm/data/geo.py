@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import pandas as pd
 
+from sigssm.data.cells import to_numbers
 from sigssm.data.grids import FrameGrid, Grid, TextGrid
 from sigssm.errors import InputError
 
@@ -27,14 +28,15 @@ def family(grid: TextGrid) -> tuple[Grid, pd.DataFrame]:
     for start, end in zip(starts, [*starts[1:], None], strict=True):
         if not grid.lines[start].startswith("^SAMPLE"):
             continue
-        part = TextGrid(grid.lines[start:end], grid.separator)
+        part = TextGrid("\n".join(grid.lines[start:end]), grid.separator)
         name = part.top[0][0].partition("=")[2].strip()
         entries += part.top
         first = next((n for n, row in enumerate(part.top) if "VALUE" in row), None)
         if first is not None:
-            probes = pd.Index(part.labels(first + 1, 0), name="ID_REF")
             value = [part.top[first].index("VALUE")]
-            cells = part.numbers(first + 1, value, None, lambda *_, name=name: f"of {name}")
+            rows = part.cells(first + 1, value)
+            probes = pd.Index(rows[0], name="ID_REF")
+            cells = to_numbers(rows, value, None, lambda *_, name=name: f"of {name}")
             if not probes.is_unique:
                 raise InputError(f"The table of {name} repeats an ID_REF.")
             columns[name] = pd.Series(cells[:, 0], probes)
@@ -72,7 +74,7 @@ def descriptions(rows: list[list[str]]) -> pd.DataFrame:
         if "^sample" in block:
             add(block["^sample"], key, value)
         elif key.startswith("#gsm"):
-            add(entry[1][1:], "!sample_title", value.partition(": ")[2].partition("; src:")[0])
+            add(entry[1][1:], "!sample_title", re.split("[;,] ?src:", value.partition(": ")[2])[0])
         elif {"!subset_type", "!subset_sample_id", "!subset_description"} <= set(block):
             for sample in block["!subset_sample_id"].split(","):
                 facts[sample.strip()][block["!subset_type"]] = block["!subset_description"]

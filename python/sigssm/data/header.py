@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from itertools import filterfalse, islice, takewhile
 
 import pandas as pd
 
 from sigssm.data.cells import is_missing, is_number, label
 from sigssm.data.grids import COMMENT, FrameGrid, Grid
 from sigssm.data.hints import Hints
-from sigssm.data.roles import DESIGN, role
+from sigssm.data.roles import DESIGN, may_be_gene, role
 from sigssm.data.tables import extent, header_row, is_one_short
 
 
@@ -21,23 +22,27 @@ class Header:
     levels: list[list[str]]  # unlabelled rows, `names` among them: the parts of a sample's name
     start: int  # the first row of values
     body: list[list[str]]  # the first few of those
+    margin: int  # the empty columns on the left
 
     @property
     def marked(self) -> bool:
         """Whether this is the `@time` format or EDF."""
         return any(name.startswith("@") and role(name) == "time" for name in self.facts)
 
+    def column(self, column: int) -> list[str]:
+        """A column's first cells."""
+        return [row[column] for row in self.body]
+
     def numbers_in(self, column: int) -> float:
         """The share of a column's first values that are numbers; NaN if it has none."""
-        cells = [row[column] for row in self.body[:50] if not is_missing(row[column])]
-        cells = cells or [row[column] for row in self.body if not is_missing(row[column])]
+        cells = list(islice(filterfalse(is_missing, self.column(column)), 30))
         return sum(map(is_number, cells)) / len(cells) if cells else float("nan")
 
     def gene_column(self, candidates: list[int], hints: Hints) -> int | None:
         """The column that is named as the genes', or else the first that is no row number."""
 
         def rank(column: int) -> tuple[bool, ...]:
-            kind, cells = hints.role(self.names[column]), [row[column] for row in self.body]
+            kind, cells = hints.role(self.names[column]), self.column(column)
             given = kind == "gene" and "gene" in hints.columns
             marked = any(row[column].startswith("@") for row in self.facts.values())
             counts = any(cells == [str(n + one) for n in range(len(cells))] for one in (0, 1))
@@ -45,7 +50,7 @@ class Header:
             row_names = not self.names[column] and all(map(str.isdigit, cells))
             return not given, not marked, counts, kind == "statistic", not named, row_names
 
-        filled = [n for n in candidates if any(row[n] for row in self.body)]
+        filled = [n for n in candidates if any(self.column(n))]
         return min(filled, key=rank, default=None)
 
     def samples(self, columns: list[int]) -> tuple[list[str], pd.DataFrame]:
@@ -76,7 +81,10 @@ def header_of(grid: Grid) -> Header:
         least = first + 1
     margin = min(next((n for n, cell in enumerate(row) if cell), 0) for row in top[first:])
     margin *= not isinstance(grid, FrameGrid)
+    above = _sparse_rows(top[:first], margin)
     start = min(least, len(top))
+    if above and role(_label(above[-1], margin)) == "gene":  # the names themselves are merged
+        first, start, above = first - 1, first, above[:-1]
     several_levels = isinstance(grid, FrameGrid) and grid.above > 1
     while (
         start < len(top) and not several_levels and _is_header(top[start], top[first:start], margin)
@@ -85,10 +93,6 @@ def header_of(grid: Grid) -> Header:
     rows, body = top[first:start], top[start:]
     if _is_one_short(rows[0], body):
         rows[0] = ["", *rows[0]]
-    # A row of groups over the names, or a short row of facts, is too sparse to be found first.
-    above = [row for row in top[:first] if row[0].startswith("@")]
-    if first and not any(top[first - 1][: margin + 1]):
-        above.append(top[first - 1])
     width = max(map(extent, rows + body))
     facts: dict[str, list[str]] = {}
     levels: list[list[str]] = []
@@ -101,7 +105,18 @@ def header_of(grid: Grid) -> Header:
         elif role(name) != "statistic" and not COMMENT.match(name):
             facts[name] = cells
     fullest = max([*levels, *facts.values()], key=lambda row: sum(map(bool, row[margin + 1 :])))
-    return Header(fullest, facts, levels, start, _padded(body, width))
+    return Header(fullest, facts, levels, start, _padded(body, width), margin)
+
+
+def _sparse_rows(rows: list[list[str]], margin: int) -> list[list[str]]:
+    """The last rows, if they are merged cells or short rows of facts: too sparse to find first."""
+
+    def is_heading(row: list[str]) -> bool:
+        labelled = role(_label(row, margin)) in (*DESIGN, "gene") and sum(map(bool, row)) > 2
+        return labelled or not any(row[: margin + 1]) or row[0].startswith("@")
+
+    end = len(rows) - len(list(takewhile(is_heading, reversed(rows))))
+    return [row for row in rows[:end] if row[0].startswith("@")] + rows[end:]
 
 
 def _label(row: list[str], margin: int) -> str:
@@ -112,17 +127,17 @@ def _label(row: list[str], margin: int) -> str:
 def _is_header(row: list[str], above: list[list[str]], margin: int) -> bool:
     """Whether a row continues the header, or is the first gene."""
     name, cells = _label(row, margin), [cell for cell in row[margin + 1 :] if cell]
-    numbers = [cell for cell in cells if is_number(cell)]
-    if name.startswith("@") or name.upper() in ("AID", "EWEIGHT", "EORDER"):
+    numbers = [cell for cell in cells if is_number(cell.strip("<>%"))]
+    if name.startswith("@") or name.upper() in ("EWEIGHT", "EORDER"):
+        return True
+    if name.upper() == "AID" and not numbers:  # in a CDT file; otherwise a gene
         return True
     if any(_label(each, margin).startswith("@") for each in above):
         return not cells and bool(COMMENT.match(name))
     if any(role(cell) in ("time", "value") for cell in above[0][margin + 1 :]):
         return False  # the columns hold different things, as in a long table
-    if role(name) in ("time", "replicate", "batch", "gene", "sample"):
-        return True
-    if role(name) in DESIGN:
-        return 2 * len(set(numbers)) <= len(cells)
+    if role(name) in (*DESIGN, "gene", "sample"):
+        return not may_be_gene(name, cells)
     if name and role(name) != "name":
         return not numbers and 2 * sum(not is_missing(cell) for cell in cells) > len(row)
     return not numbers or not any(re.search(r"\d", cell) for each in above for cell in each)

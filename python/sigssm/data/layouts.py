@@ -3,25 +3,28 @@
 import math
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from sigssm.arrays import Floats
 from sigssm.data import geo
-from sigssm.data.cells import distinct, is_number, to_numbers
+from sigssm.data.cells import decimal_mark, distinct, is_number, texts, to_numbers
 from sigssm.data.grids import FrameGrid, Grid, TextGrid
 from sigssm.data.header import Header, header_of
 from sigssm.data.hints import Hints, Table, listed
 from sigssm.data.long_tables import long_table
 from sigssm.data.names import Design, check_dots, from_names
-from sigssm.data.roles import DESIGN, role
+from sigssm.data.roles import DESIGN, may_be_gene, role
+from sigssm.data.tables import check_width
+from sigssm.data.times import marked_times, read_times
 from sigssm.errors import InputError, some_of
 
 
 def table_of(grid: Grid, hints: Hints) -> Table:
     """Read a grid in whichever layout it has."""
-    described = None
+    described, notes = None, grid.notes
     if isinstance(grid, TextGrid) and geo.is_family(grid):
         grid, described = geo.family(grid)
     header = header_of(grid)
@@ -34,19 +37,59 @@ def table_of(grid: Grid, hints: Hints) -> Table:
             raise InputError(
                 f"There is no column {hints.columns[kind][0]} among {some_of(header.names, 10)}."
             )
+    if header.marked and isinstance(grid, FrameGrid):
+        check_dots(grid.top[0], grid.top[0])
+
+    numeric = [
+        n
+        for n, name in enumerate(header.names)
+        if n > header.margin
+        and (not name or hints.role(name) in (None, "value"))
+        and not header.numbers_in(n) <= 0.8
+    ]
+    if hints.decimal is None:
+        sample = {row[n] for row in header.body for n in numeric}
+        semicolons = isinstance(grid, TextGrid) and grid.separator == ";"
+        hints = replace(hints, decimal=decimal_mark(sample, semicolons))
+    cells = grid.cells(header.start, numeric, hints.decimal)
+    check_width(cells, len(header.names))
+    if isinstance(grid, TextGrid):
+        notes = notes + _short_rows(grid, header, cells, numeric)
+
+    table = None
     if not header.marked and described.empty and len(header.levels) + len(header.facts) == 1:
-        if table := long_table(grid, header, hints):
-            return table
-        if _has_samples_in_rows(header, hints):
-            return _turned(grid, header, hints)
-    return _wide(grid, header, hints, described)
+        table = long_table(cells, header, hints)
+        if table is None and _has_samples_in_rows(header, hints):
+            table = _turned(cells, header, hints)
+    table = table or _wide(cells, header, hints, described)
+    return replace(table, notes=table.notes + notes)
 
 
-def _wide(grid: Grid, header: Header, hints: Hints, described: pd.DataFrame) -> Table:
+def _short_rows(
+    grid: TextGrid, header: Header, cells: pd.DataFrame, numeric: list[int]
+) -> list[str]:
+    """A note of rows that end early, or a refusal if their values may be out of place."""
+    if not numeric:
+        return []
+    last, lines = numeric[-1], grid.lines[header.start :]
+    gaps = np.flatnonzero(cells[last].isna())
+    short = [n for n in gaps if numeric[0] <= lines[n].count(grid.separator) < last]
+    names = texts(cells[header.margin].iloc[short])
+    if (short == [len(lines) - 1] and not grid.ends_whole) or (short and grid.aligned):
+        raise InputError(
+            f"The row of {names[0]} has too few cells. Write NA for a missing value, "
+            "or copy the file again if it was cut off."
+        )
+    return [f"Short rows, whose last cells are taken as missing: {some_of(names)}."] * bool(short)
+
+
+def _wide(cells: pd.DataFrame, header: Header, hints: Hints, described: pd.DataFrame) -> Table:
     """A row for each gene and a column for each sample."""
     columns = _marked_columns(header) if header.marked else _sample_columns(header, hints)
     others = sorted(set(range(len(header.names))) - set(columns))
     gene = header.gene_column(others, hints)
+    if gene is not None and _holds_values(header, gene) and "gene" not in hints.columns:
+        gene = None
     if gene is None or not columns:
         lacking = "numbers" if gene is not None else "gene names"
         raise InputError(f"There is no column of {lacking} under {some_of(header.names)}.")
@@ -55,29 +98,46 @@ def _wide(grid: Grid, header: Header, hints: Hints, described: pd.DataFrame) -> 
         raise InputError(f"Column {columns[names.index('')] + 1} holds numbers but has no name.")
     if not described.empty:
         sheet = described.reindex(names, fill_value="none").reset_index(drop=True)
-    if header.marked and isinstance(grid, FrameGrid):
-        check_dots(grid.top[0], grid.top[0])
+    corner, genes = header.names[gene], texts(cells[gene])
     if sheet.empty and not hints.name_pattern:
-        _check_is_header(header.names[gene], names)
-    genes = grid.labels(header.start, gene)
-    values, notes = _values(grid, header, columns, hints, genes, names)
+        _check_is_header(corner, names)
+    if corner and not header.marked:
+        beside = (n for n in others if header.names[n] == corner)
+        if any(texts(cells[n]) != genes for n in beside) or (role(corner) and corner in genes):
+            raise InputError(
+                f"A second table starts at another {corner}. Join the tables, or save each "
+                "on a sheet of its own and name them with --sheet."
+            )
+    notes = []
     if left := [header.names[n] for n in others if n != gene and header.names[n]]:
         notes.append(
-            f"Genes are named by {header.names[gene] or f'column {gene + 1}'}; "
+            f"Genes are named by {corner or f'column {gene + 1}'}; "
             f"other columns are left out: {some_of(left, 10)}."
         )
-    table = Table(genes, values, names, sheet, notes)
+    if facts := [name for name in header.facts if not name.startswith("@")]:
+        notes.append(f"Rows that describe the samples: {some_of(facts, 10)}.")
+    table = Table(genes, _values(cells, columns, hints, genes, names), names, sheet, notes)
     if any(name.lower() == "@primarykeygroupid" for name in header.facts):  # EDF's comments
         return table.without([n for n, name in enumerate(genes) if name.startswith(tuple("#$@"))])
     return table
 
 
+def _holds_values(header: Header, column: int) -> bool:
+    """Whether the would-be genes are a sample's values, and not numbered genes."""
+    if header.marked or header.numbers_in(column) < 1:
+        return False
+    name, fractions = header.names[column], "." in "".join(header.column(column))
+    return any(marked_times(name)) or (fractions and role(name) not in ("gene", "name"))
+
+
 def _marked_columns(header: Header) -> list[int]:
-    """The columns under @time, and later ones whose time is wrongly left empty."""
+    """The columns under @time, and columns of numbers whose time is wrongly left empty."""
     times = next(row for name, row in header.facts.items() if role(name) == "time")
-    timed = [n for n, cell in enumerate(times) if cell and not cell.startswith("@")]
-    later = range(timed[0], len(times)) if timed else ()
-    return sorted({*timed, *(n for n in later if not times[n] and header.numbers_in(n) > 0.5)})
+    return [
+        n
+        for n, cell in enumerate(times)
+        if (cell[0] != "@" if cell else header.numbers_in(n) > 0.5)
+    ]
 
 
 def _sample_columns(header: Header, hints: Hints) -> list[int]:
@@ -106,7 +166,7 @@ def _sample_columns(header: Header, hints: Hints) -> list[int]:
 def _check_is_header(corner: str, names: list[str]) -> None:
     """A first gene's values must not pass for times."""
     if role(corner) is None and all(map(is_number, names)):
-        times = to_numbers(names, None, lambda _: "in the first row")
+        times = read_times(names, names)[0]
         orderly = (np.diff(times) > 0).all() or 2 * len(set(times)) <= len(times)
         if re.search(r"\d", corner) or not orderly:
             raise InputError(
@@ -116,31 +176,17 @@ def _check_is_header(corner: str, names: list[str]) -> None:
 
 
 def _values(
-    grid: Grid, header: Header, columns: list[int], hints: Hints, rows: list[str], names: list[str]
-) -> tuple[Floats, list[str]]:
-    """The numbers under the header, and a note of any rows that were too short."""
-
+    cells: pd.DataFrame, columns: list[int], hints: Hints, rows: list[str], names: list[str]
+) -> Floats:
     def where(row: int, column: int) -> str:
-        place = f" (column {columns[column] + 1}, {names[column]})"
-        return f"of {rows[row]}" + place * (column >= 0)
+        return f"of {rows[row]} (column {columns[column] + 1}, {names[column]})"
 
-    values = grid.numbers(header.start, columns, hints.decimal, where)
-    if not isinstance(grid, TextGrid):
-        return values, []
-    short = [row for row in grid.short_rows if not np.isnan(values[row]).all()]
-    cut_off = short == [len(rows) - 1] and not grid.ends_whole
-    if cut_off or (short and grid.aligned):
-        raise InputError(
-            f"The row of {rows[short[0]]} has too few cells. Write NA for a missing value, "
-            "or copy the file again if it was cut off."
-        )
-    note = f"Short rows, whose last cells are taken as missing: {some_of(rows[n] for n in short)}."
-    return values, [note] * bool(short)
+    return to_numbers(cells, columns, hints.decimal, where)
 
 
 def _has_samples_in_rows(header: Header, hints: Hints) -> bool:
     """Whether it is the rows, more than the columns, that have times or the names of samples."""
-    names, rows = header.names, [row[_row_names(header)] for row in header.body]
+    names, rows = header.names, header.column(_row_names(header))
     if hints.samples is not None:
         matches = [len(set(listed(each, hints.samples)[1]) - {None}) for each in (names, rows)]
         if any(matches):
@@ -171,13 +217,17 @@ def _row_names(header: Header) -> int:
     return next((n for n in range(len(header.names))[:10] if header.numbers_in(n) < 0.5), 0)
 
 
-def _turned(grid: Grid, header: Header, hints: Hints) -> Table:
+def _turned(cells: pd.DataFrame, header: Header, hints: Hints) -> Table:
     """A row for each sample and a column for each gene."""
     names = header.names
 
     def describes_samples(n: int) -> bool:  # far to the right, "arm" or "Dose" is a gene
         roles = (*DESIGN, "sample", "unit", "name", "detail") if n < 10 else ("time", "replicate")
-        return hints.role(names[n]) in roles or header.numbers_in(n) < 0.5
+        kind = hints.role(names[n])
+        doubtful = kind in DESIGN and kind not in hints.columns and n > header.margin
+        if kind in roles and not (doubtful and may_be_gene(names[n], header.column(n))):
+            return True
+        return header.numbers_in(n) < 0.5
 
     facts = list(filter(describes_samples, range(len(names))))
     columns = sorted(set(range(len(names))) - set(facts))
@@ -188,8 +238,8 @@ def _turned(grid: Grid, header: Header, hints: Hints) -> Table:
             "If this is the sample sheet, give it as --samples."
         )
     headings = distinct([names[n] or "sample" for n in facts])
-    cells = (grid.labels(header.start, n) for n in facts)
-    sheet = pd.DataFrame(dict(zip(headings, cells, strict=True)))
-    samples, genes = grid.labels(header.start, _row_names(header)), [names[n] for n in columns]
-    values, notes = _values(grid, header, columns, hints, samples, genes)
-    return Table(genes, values.T, samples, sheet, ["The rows are samples.", *notes])
+    sheet = pd.DataFrame({name: texts(cells[n]) for name, n in zip(headings, facts, strict=True)})
+    samples, genes = texts(cells[_row_names(header)]), [names[n] for n in columns]
+    values = _values(cells, columns, hints, samples, genes)
+    note = f"The rows are samples, described by {some_of(headings, 10) or 'their names'}."
+    return Table(genes, values.T, samples, sheet, [note])

@@ -1,15 +1,16 @@
 """The time, replicate and condition that samples' names carry."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import pandas as pd
 
 from sigssm.arrays import Floats
 from sigssm.data.cells import is_number
-from sigssm.data.times import NUMBER, in_one_unit, marked_times, read_times, time_of
+from sigssm.data.times import NUMBER, in_one_unit, is_sure, marked_times, read_times, time_of
 from sigssm.errors import InputError
 
 _NEW_WORD = r"(?:(?<![^\W\d_])|(?-i:(?<=[a-z])(?=[A-Z])))"
@@ -18,11 +19,21 @@ _REPLICATES = [
     re.compile(rf"{_NEW_WORD}{form}", re.IGNORECASE)
     for form in (
         rf"(?:bio(?:logical|l)?[ _.-]?)?rep(?:licate|eat|l)?{_LABEL}",
-        r"b?r(\d+)(?![a-z]{2})",
+        r"b?r(\d\d?)(?!\d|[a-z]{2})",
+        r"(?:mouse|animal|donor|patient|subject|culture|exp(?:eriment)?|(?-i:n)|#) ?(\d+)(?![a-z])",
     )
 ]
 _BATCH = re.compile(rf"{_NEW_WORD}batch{_LABEL}", re.IGNORECASE)
-_FILE = re.compile(r"^(?:\S*[/\\](?=\S*\.bam$))|(?:\.(?:bam|cel|gpr|counts|txt|gz))+$", re.I)
+_FILE = re.compile(  # folders, suffixes, and what STAR and Illumina's machines append
+    r"^\S*[/\\](?=\S*\.bam$)|(?:\.(?:bam|cel|gpr|counts|txt|gz|sorted|fastq))+$"
+    r"|[._]?Aligned\..*|_S\d+(?:_L00\d)?_R[12]_001.*",
+    re.IGNORECASE,
+)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}")
+_SUMMARY = re.compile(
+    r"(?i:mean|avg|average|median|sem|stde?v|padj|[pq]val(?:ue)?|fdr|[fr]pkm|tpm|cpm)|sd|se"
+)
+_ALPHABETS = "ABCDEFGHIJKL", ("I", "II", "III", "IV", "V")
 _BARE = re.compile(rf"(?<![^\W_]){NUMBER}(?![^\W_])")
 _GLUED = re.compile(rf"{NUMBER}(?![^\W_])")  # wt15
 _COUNTED = re.compile(r"(?:\W|_|^)(?:samples?|s|v|col|column|array|lib|unnamed)[\W_]*$", re.I)
@@ -53,19 +64,30 @@ def from_names(names: Sequence[str]) -> Design:
     found = _marked(texts, names) or _bare(texts, names, replicates is not None)
     check_dots([match["number"] for match in found if not match.groupdict().get("unit")], names)
     times, unit = in_one_unit([time_of(match) for match in found], names)
+    ends = [text[match.end() :] for text, match in zip(texts, found, strict=True)]
     rests = [
-        _TOKEN.findall(f"{text[: match.start()].rstrip('-')}\0{text[match.end() :].lstrip('-')}")
-        for text, match in zip(texts, found, strict=True)
+        _TOKEN.findall(f"{text[: match.start()].removesuffix('-')}\0{end.removeprefix('-')}")
+        for text, match, end in zip(texts, found, ends, strict=True)
     ]
     if replicates is None:
-        ends = [text[match.end() :] for text, match in zip(texts, found, strict=True)]
-        replicates, rests = _unmarked_replicates(rests, ends)
-    conditions = ["_".join(rest).strip("-_") for rest in _without_serials(rests)]
+        replicates, rests = _unmarked_replicates(rests, ends, names)
+    rests = _without_serials(rests)
+    _check_summaries(rests, names)
+    conditions = ["_".join(word for word in rest if word != "-") for rest in rests]
     courses = pd.Series(times).groupby([name.casefold() for name in conditions]).nunique()
     if courses.max() < 2 or 2 * (courses > 1).sum() < len(courses) - 1:
         raise InputError(f"Names such as {names[0]!r} and {names[-1]!r} form no series of times.")
     named = [condition or "none" for condition in conditions] if any(conditions) else None
     return Design(times, unit, replicates, named, batches)
+
+
+def groups_of(names: Sequence[str], times: Floats) -> list[str] | None:
+    """The conditions in names without times, such as wt, wt, ko, ko or wt_1, wt_2, ko_1, ko_2."""
+    stems = [re.sub(r"[_.-]?\d+$", "", name) for name in names]
+    stems = list(names) if len(set(names)) < len(names) else stems
+    spans = pd.Series(times).groupby(stems).nunique()
+    plain = all(len(stem) > 1 and not is_number(stem) for stem in stems)
+    return stems if plain and len(spans) > 1 and spans.min() > 1 else None
 
 
 def from_pattern(names: Sequence[str], pattern: str) -> Design:
@@ -127,28 +149,44 @@ def _marked(texts: list[str], names: Sequence[str]) -> list[re.Match[str]] | Non
     ]
     if not any(surest):
         return None
+    sure = any(is_sure(match) for matches in surest for match in matches)
     found = []
     for text, name, matches in zip(texts, names, surest, strict=True):
         matches = matches or [m for m in _GLUED.finditer(text) if time_of(m).value == 0][:1]
         if not matches:
+            if not sure:  # W303 beside BY4741
+                return None
             raise InputError(f"The name {name!r} holds no time with a unit, though others do.")
         if len(matches) > 1:
             raise InputError(f"In {name!r}, the time may be {matches[0][0]} or {matches[1][0]}.")
         found.append(matches[0])
+    if not sure:  # H1_0, H1_30, H9_0, H9_30
+        others = [
+            [m for m in _BARE.finditer(t.string) if not t.start() <= m.start() < t.end()]
+            for t in found
+        ]
+        if all(others) and _may_be_times([each[-1] for each in others], False):
+            raise InputError(
+                f"In {names[-1]!r}, the time may be {found[-1][0]} or {others[-1][-1][0]}."
+            )
     _check_decimals(found, names)
     return found
 
 
 def _check_decimals(found: list[re.Match[str]], names: Sequence[str]) -> None:
-    """Refuse cdc15.30min beside cdc15.50min, and 0_5h beside 1h."""
+    """Refuse cdc15.30min beside cdc15.50min, and 0_5h or 05h beside 1h."""
+    numbers = [match["number"] for match in found]
+    padded = [n for n, number in enumerate(numbers) if re.fullmatch("0[1-9]+", number)]
+    if padded and any(re.fullmatch("[1-9]", number) for number in numbers):
+        raise InputError(f"In {names[padded[0]]!r}, a decimal point may have been left out.")
     befores = [match.string[: match.start("number")] for match in found]
     glued = all(
         before[-1:].isalpha() and "." in m[0] for before, m in zip(befores, found, strict=True)
     )
     halves = [n for n, before in enumerate(befores) if re.search(r"(?<![^\W_])\d+_$", before)]
-    if glued and len({match["number"].split(".")[0] for match in found}) == 1:
+    if glued and len({number.split(".")[0] for number in numbers}) == 1:
         name, mark = names[0], "dot"
-    elif 0 < len(halves) < len(names) and all(found[n]["number"][-1] == "5" for n in halves):
+    elif 0 < len(halves) < len(names) and all(numbers[n][-1] == "5" for n in halves):
         name, mark = names[halves[0]], "underscore"
     else:
         return
@@ -157,15 +195,16 @@ def _check_decimals(found: list[re.Match[str]], names: Sequence[str]) -> None:
 
 def _bare(texts: list[str], names: Sequence[str], replicated: bool) -> list[re.Match[str]]:
     """Each name's time, where it is a plain number: the one that neither is fixed nor counts."""
-    numbers = [list(_BARE.finditer(text)) or list(_GLUED.finditer(text)) for text in texts]
+    texts = [_DATE.sub("", text) for text in texts]
+    if 0 < sum(map(is_number, texts)) < len(texts):
+        odd = next(name for text, name in zip(texts, names, strict=True) if not is_number(text))
+        raise InputError(f"The name {odd!r} is no plain time, though others are.")
+    form = _BARE if all(map(_BARE.search, texts)) else _GLUED
+    numbers = [list(form.finditer(text)) for text in texts]
     if [] in numbers:
         raise InputError(f"The name {names[numbers.index([])]!r} holds no time.")
-    candidates = []
-    for place in range(-min(map(len, numbers)), 0):
-        matches = [each[place] for each in numbers]
-        values = [time_of(match).value for match in matches]
-        if _may_be_times(values, matches[0], replicated):
-            candidates.append(matches)
+    places = ([each[n] for each in numbers] for n in range(-min(map(len, numbers)), 0))
+    candidates = [matches for matches in places if _may_be_times(matches, replicated)]
     if len(candidates) > 1:
         first, second = (matches[-1][0] for matches in candidates[:2])
         raise InputError(f"In {names[-1]!r}, the time may be {first} or {second}.")
@@ -176,8 +215,9 @@ def _bare(texts: list[str], names: Sequence[str], replicated: bool) -> list[re.M
     return candidates[0]
 
 
-def _may_be_times(values: list[float], first: re.Match[str], replicated: bool) -> bool:
+def _may_be_times(matches: list[re.Match[str]], replicated: bool) -> bool:
     """Whether plain numbers are more than a count of the replicates or of the samples."""
+    first, values = matches[0], [time_of(match).value for match in matches]
     levels = sorted(set(values))
     if len(levels) < 2:
         return False
@@ -206,20 +246,48 @@ def check_dots(numbers: Sequence[str], names: Sequence[str]) -> None:
 
 
 def _unmarked_replicates(
-    rests: list[list[str]], ends: list[str]
+    rests: list[list[str]], ends: list[str], names: Sequence[str]
 ) -> tuple[list[str] | None, list[list[str]]]:
-    """A last word that counts 1, 2, 3, or A, B, C after the time."""
-    last = [rest[-1].lstrip("0").upper() if rest else "" for rest in rests]
-    if all(re.fullmatch(r"(\.\d+)?", end) for end in ends) and any(ends):  # 6h, 6h.1, 6h.2
-        cut = [rest[: -1 if end else None] for rest, end in zip(rests, ends, strict=True)]
-        first = not all(ends)
-        return [str(int(end[1:] or 0) + first) for end in ends], cut
-    levels = set(last)
-    numbered = levels == {str(n + 1) for n in range(len(levels))}
-    lettered = levels == set("ABCDEFGHIJKL"[: len(levels)]) and all(ends)
-    if numbered or lettered:
-        return last, [rest[:-1] for rest in rests]
-    return None, rests
+    """Take out the last word that varies, if it counts: 1, 2; A, B after the time; wt1, ko1."""
+    if all(re.fullmatch(r"([._]\d\d?)?", end) for end in ends) and any(ends) and not all(ends):
+        numbers = [int(end[1:] or 0) for end in ends]  # 6h, 6h.1, 6h.2 or 6h, 6h_2, 6h_3
+        labels = [str(max(number + (1 in numbers), 1)) for number in numbers]
+        return labels, [rest[: -1 if end else None] for rest, end in zip(rests, ends, strict=True)]
+    backwards = zip(*map(reversed, rests), strict=False)
+    shared = len(list(takewhile(lambda words: len(set(words)) == 1, backwards)))
+    places = [len(rest) - shared - 1 for rest in rests]
+    words = [rest[n] if n >= 0 else "" for rest, n in zip(rests, places, strict=True)]
+    levels = {word.upper() for word in words}
+    if not 1 < len(levels) < len(words):
+        return None, rests
+
+    parts = [re.findall(r"(.*?)-?(\d*)\Z", word)[0] for word in words]
+    counts: dict[str, set[int]] = defaultdict(set)
+    for stem, number in parts:
+        counts[stem.upper()].add(int(number or 0))
+    # Some replicates may have been lost.
+    counted = all(0 < min(each) < max(each) < 2 * len(each) for each in counts.values())
+    if counted and (len(counts) > 1 or "" in counts):
+        parts = [(stem, str(int(number))) for stem, number in parts]
+    elif all(ends) and any(levels == set(each[: len(levels)]) for each in _ALPHABETS):
+        parts = [("", word.upper()) for word in words]
+    elif counted or (any(re.fullmatch(r"[\W_]*\d+", end) for end in ends) and "" in counts):
+        word, name = max(zip(words, names, strict=True))
+        raise InputError(f"In {name!r}, {word} may be a replicate or a condition.")
+    else:
+        return None, rests
+    return [label for _, label in parts], [
+        [*rest[:n], *filter(None, [stem]), *rest[n + 1 :]]
+        for rest, n, (stem, _) in zip(rests, places, parts, strict=True)
+    ]
+
+
+def _check_summaries(rests: list[list[str]], names: Sequence[str]) -> None:
+    """Refuse 6h_mean beside 6h_sd, or 6h_count beside 6h_FPKM."""
+    shared = set(rests[0]).intersection(*rests)
+    for rest, name in zip(rests, names, strict=True):
+        if any(_SUMMARY.fullmatch(word) for word in set(rest) - shared):
+            raise InputError(f"The column {name!r} may hold a statistic, not a sample.")
 
 
 def _without_serials(rests: list[list[str]]) -> list[list[str]]:

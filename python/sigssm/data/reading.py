@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sigssm.data.cells import distinct
+from sigssm.data.cells import distinct, texts
 from sigssm.data.containers import naming, open_grids, open_h5ad
 from sigssm.data.design import design_of
 from sigssm.data.gene_names import with_distinct_genes
-from sigssm.data.grids import FrameGrid, check_size, texts
+from sigssm.data.grids import FrameGrid, check_size
 from sigssm.data.hints import Hints, Table
 from sigssm.data.layouts import table_of
 from sigssm.data.roles import role
@@ -137,12 +137,6 @@ def _anndata_table(source: Any) -> Table:
 def _course(table: Table, hints: Hints, average: bool) -> TimeCourse:
     design, notes = design_of(table.samples, table.sheet, hints)
     table = with_distinct_genes(table, average)
-    for labels in (table.genes, design.conditions, design.replicates, design.batches):
-        if name := next((name for name in labels or () if "\ufffd" in name), None):
-            raise InputError(
-                f"The name {name!r} is not UTF-8. Save the file as UTF-8, or give its encoding, "
-                "as in --encoding cp1252."
-            )
     return TimeCourse(
         table.values,
         design.times,

@@ -4,7 +4,10 @@ import re
 from functools import lru_cache
 
 _TIME = r"time ?points?|times?|minutes?|mins|hours?|hrs?|days?|weeks?|months?|[hd]p[if]"
-_GENE = r"genes?|symbol|probes?(?:et)?|y?orf|transcript|locus|feature|protein|ensembl|entrez"
+_GENE = (
+    r"genes?|symbol|probes?(?:et)?|y?orf|transcript|locus|feature|protein|ensembl|entrez|target"
+    r"|tracking"
+)
 _ID = r"(?: ?(?:ids?|names?|symbols?|ref|tag|set|number|no|accession))*"
 
 # The first match holds. "subject" serves as the replicate, and "age" as the time, where there is
@@ -15,18 +18,19 @@ _ROLES = {
     "age": r"(?:age|min|h|t|stage|development(?:al)? stage|visit)(?: \w+)?",
     "replicate": rf"(?:bio(?:logical)? ?)?rep(?:l|licate|eat)?s?{_ID}|secondary ?key ?group ?id",
     "batch": rf"(?:\w+ )?batch(?:es)?{_ID}",
-    "subject": rf"(?:subject|individual|donor|patient|mouse|animal|culture|series){_ID}",
+    "subject": rf"(?:subject|individual|donor|patient|person|participant|volunteer|mouse|animal"
+    rf"|culture|series|experiment){_ID}",
     "sample": rf"(?:samples?|array|library|file|title){_ID}",
     "gene": rf"(?:\w+ )?(?:{_GENE}){_ID}",
-    "name": r"|x|u?id|id ref|identifier|names?|variable|index|unnamed|uniqid|accession",
-    "value": r"(?:\w+ )?(?:values?|expr(?:ession)?|exprs|counts?|cts|tpm|[fr]pkm|cpm|signal"
+    "name": r"|x|u?id|id ref|identifier|names?|variable|index|unnamed|uniqid|accession|no|nr",
+    "value": r"(?:\w+ )?(?:values?|expr(?:ession)?|exprs|counts?|cts|tpm|[fr]pkm|cpm|c[tq]|signal"
     r"|intensity|abundance|ratio)(?<!\b[pq] value)",
     "condition": r"(?:\w+ )?(?:cond(?:ition)?|treatment|strain|genotype|group|tissue|cell ?(?:line"
-    r"|type)|dose|agent|infection|diet|stress|stimulus|disease|drug|temperature)s?(?: .*)?",
+    r"|type)|dose|agent|infection|diet|medium|stress|stimulus|disease|drug|temperature)s?(?: .*)?",
     "statistic": r"gid|aid|[eg]weight|[eg]order|spot|row|chr(?:om(?:osome)?)?|start|end|stop|strand"
     r"|(?:\w+ )?(?:length|mean|average|median|sd|max|score|rank|cluster|total)|gc|gi|fdr"
     r"|(?:adj )?[pq] ?(?:val(?:ue)?|adj)?",
-    "detail": r"(?:\w+ )?(?:sex|gender|lane|run|plate|well|slide|operator|date|barcode|source"
+    "detail": r"(?:\w+ )?(?:sex|gender|lane|run|plate|well|slide|operator|date|barcode|source|cage"
     r"|description|notes?|comments?|remarks?|size|factors?|rin)(?: .*)?",
 }
 _PATTERNS = {name: re.compile(pattern) for name, pattern in _ROLES.items()}
@@ -37,6 +41,21 @@ DESIGN = ("time", "age", "replicate", "subject", "batch", "condition")
 def words(name: str) -> list[str]:
     """`timePoint (h)` is time, point and h."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def may_be_gene(name: str, cells: list[str]) -> bool:
+    """Whether a row or column with a role's name, such as HR or AGE, holds a gene's values.
+
+    A design's numbers rise or repeat. Only a time, replicate or batch in full is taken at its word.
+    """
+    plain = (re.fullmatch(r"-?\d*\.?\d+", cell.replace(",", ".")) for cell in cells)
+    numbers = [float(match[0]) for match in plain if match]
+    in_full = len(name) > 3 and role(name) in ("time", "replicate", "batch")
+    if in_full or 2 * len(numbers) <= len(cells):
+        return False
+    whole = not name.isupper() and all(number.is_integer() for number in numbers)
+    rising = numbers == sorted(numbers) and (role(name) == "gene" or 0 in numbers or whole)
+    return not (any(numbers) and (rising or 3 * len(set(numbers)) <= 2 * len(numbers)))
 
 
 @lru_cache(1024)

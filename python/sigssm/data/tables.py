@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from sigssm.data.cells import distinct, is_number, label
+from sigssm.data.cells import distinct, is_number, label, to_numbers
 from sigssm.data.containers import naming, open_grids
-from sigssm.data.grids import COMMENT, Grid, frame_numbers
+from sigssm.data.grids import COMMENT, Grid
 from sigssm.errors import InputError, some_of
 from sigssm.files import PathLike
 
@@ -46,7 +46,7 @@ def as_numbers(cells: Any) -> Any:
         name = row + 1 if isinstance(table.index, pd.RangeIndex) else table.index[row]
         return f"in row {name} of column {table.columns[column]}".removesuffix(" of column ")
 
-    values = frame_numbers(table, None, where)
+    values = to_numbers(table, range(table.shape[1]), None, where)
     if cells.ndim == 1:
         return pd.Series(values[:, 0], cells.index, name=cells.name)
     return pd.DataFrame(values, cells.index, cells.columns)
@@ -66,13 +66,18 @@ def under_header(grid: Grid) -> pd.DataFrame:
     names = [""] * is_one_short(names, grid.top[start:]) + names
     table = grid.cells(start)
     table = table.reindex(columns=range(max(len(names), table.shape[1])), fill_value="")
-    if (beyond := (table.iloc[:, len(names) :] != "").any(axis=1)).any():
-        raise InputError(
-            f"The row that starts with {table.iloc[beyond.argmax(), 0]!r} has more cells than the "
-            "header. Does a cell hold the separator, without quotes around it?"
-        )
+    check_width(table, len(names))
     kept = [n for n, name in enumerate(names) if name or (table[n] != "").any()]
     return table[kept].set_axis(distinct([names[n] or f"Unnamed: {n}" for n in kept]), axis=1)
+
+
+def check_width(cells: pd.DataFrame, width: int) -> None:
+    """Refuse a row with cells to the right of the header."""
+    if (beyond := (cells.iloc[:, width:] != "").any(axis=1)).any():
+        raise InputError(
+            f"The row that starts with {cells.iloc[beyond.argmax(), 0]!r} has more cells than the "
+            "header. Does a cell hold the separator, without quotes around it?"
+        )
 
 
 def header_row(rows: list[list[str]]) -> int:
@@ -101,7 +106,7 @@ def is_one_short(header: list[str], rows: list[list[str]]) -> bool:
     """Whether the header has no field for the row names, as R writes it."""
     longer = sum(extent(row) == extent(header) + 1 for row in rows)
     unpadded = all(len(row) > len(header) for row in rows)
-    return bool(header[0]) and 2 * longer > (0 if unpadded else len(rows))
+    return all(header[: max(extent(header), 1)]) and 2 * longer > (0 if unpadded else len(rows))
 
 
 def extent(row: list[str]) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from sigssm.arrays import Floats
 from sigssm.data.cells import is_number, to_numbers
@@ -13,16 +14,17 @@ from sigssm.errors import InputError
 
 _UNITS = {  # seconds, and spellings
     "s": (1, "seconds?|secs?"),
-    "min": (60, "minutes?|mins?|mpi"),
+    "min": (60, "minutes?|mins?|mpi|['\N{PRIME}\N{RIGHT SINGLE QUOTATION MARK}](?!\\w)"),
     "h": (3600, "hours?|hrs?|hp[ift]|h"),
     "d": (86400, "days?|dp[ift]"),
     "wk": (604800, "weeks?|wks?|wpi"),
     "mo": (2629800, "months?|mos?"),
+    "yr": (31557600, "years?|yrs?"),
 }
 _LETTERS = {"s": "s", "m": "min", "d": "d", "w": "wk"}
 _UNIT = "|".join(spellings for _, spellings in _UNITS.values())
 _START, _END = r"(?<![^\W\d_])", r"(?![^\W\d_])"  # of a word
-_WORD = rf"(?:{_START}(?:time[ _]?(?:point)?[ _=:.]?|tp?=?|zt))"
+_WORD = rf"(?:{_START}(?:time[ _]?(?:point)?[ _=:.]?|tp?=?|[zc]t|e(?=\d+\.5)))"
 # A hyphen after a word is a separator, and after a separator a minus.
 NUMBER = r"(?P<number>(?:(?<![^\s_(=:])-)?(?<!\d)\d{1,9}(?:[.,p]\d+)?(?!\d))"
 
@@ -30,9 +32,10 @@ NUMBER = r"(?P<number>(?:(?<![^\s_(=:])-)?(?<!\d)\d{1,9}(?:[.,p]\d+)?(?!\d))"
 _FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (
-        rf"{_WORD}?{NUMBER}[ _.-]?(?P<unit>{_UNIT})(?:[ _]?(?P<minutes>\d\d?) ?m(?:in)?)?{_END}",
+        rf"{_WORD}?{NUMBER}(?:[ _.-](?![a-z]+\d|(?:day|week)[ _]\d))?(?P<unit>{_UNIT})"
+        rf"(?:[ _]?(?P<minutes>\d\d?) ?m(?:in)?)?(?:{_END}|(?-i:(?<=[a-z])(?=[A-Z])))",
         rf"{_START}(?P<unit>day|hour|hr|min|minute|week|wk|month|[hd]pi)s?[ _=:.]?{NUMBER}",
-        rf"{_WORD}?(?<![^\W_]){NUMBER} ?(?P<unit>[smdw]){_END}",
+        rf"{_WORD}?(?:(?<![^\W_])|(?=\d+(?-i:m))){NUMBER} ?(?P<unit>[smdw]){_END}",
         rf"{_WORD}{NUMBER}(?P<unit>[smdw])?(?![^\W\d_]{{2}})",
         rf"{_START}(?P<unit>[hdw]){NUMBER}{_END}",
     )
@@ -61,6 +64,11 @@ def marked_times(text: str) -> list[list[re.Match[str]]]:
     return [[match for group in found[:_SURE_FORMS] for match in group], *found[_SURE_FORMS:]]
 
 
+def is_sure(match: re.Match[str]) -> bool:
+    """Whether a unit in full marks this time, and not only a letter."""
+    return match.re in _FORMS[:_SURE_FORMS]
+
+
 def time_of(match: re.Match[str]) -> Time:
     """The time that `marked_times` or NUMBER found."""
     parts = match.groupdict()
@@ -75,12 +83,16 @@ def read_times(
 ) -> tuple[Floats, str | None]:
     """A time for each cell of a column, and their unit, which `heading` may name."""
     usual = next(filter(None, map(unit_of, words(heading))), None)
+    plain = pd.DataFrame([cell if is_number(cell) else "" for cell in cells])
+    mark = "," if "," in "".join(plain[0]) else "."
+    numbers = to_numbers(plain, [0], mark, lambda *_: "among the times")[:, 0]
+    if grouped := [cell for cell in plain[0] if re.fullmatch(r"[1-9]\d?,\d{3}", cell)]:
+        raise InputError(f"The comma in the time {grouped[0]} may set off thousands. Remove it.")
     times = []
-    for cell, sample in zip(cells, samples, strict=True):
+    for cell, number, sample in zip(cells, numbers, samples, strict=True):
         marked = next(filter(None, marked_times(cell)), [])
         if is_number(cell):
-            mark = "," if "," in cell else "."
-            times.append(Time(to_numbers([cell], mark, lambda _: "among the times")[0], usual))
+            times.append(Time(number, usual))
         elif clock := re.fullmatch(r"(\d{1,9}):(\d\d):(\d\d)", cell):
             times.append(Time(int(clock[1]) * 60 + int(clock[2]) + int(clock[3]) / 60, "min"))
         elif len(marked) == 1:
