@@ -70,6 +70,8 @@ class Run:
         if len(fits) > 1 and self.ssm is None:
             findings = with_networks(findings, self.control, self.shuffles, **self._placement())
             findings = with_genes(findings, control, **self._placement())
+            if self.control is None:
+                findings = findings.noting(f"Took {control} as the control; --control sets it.")
         return findings, refusals
 
     def _placement(self) -> dict[str, Any]:

@@ -135,9 +135,9 @@ def _periods(times: Floats, course: Floats) -> Floats:
     waves = np.stack([np.ones_like(phases), np.cos(phases), np.sin(phases)], axis=-1)
     shares = np.array([_explained(course, wave) for wave in waves])
     best = cycles[shares.argmax(axis=0)]
-    # Noise gives a wave a share over s with chance (1 - s) ** ((n - 3) / 2); the search is as good
-    # as 2n independent tries.
-    beyond_chance = 1 - (0.05 / (2 * len(times))) ** (2 / (len(times) - 3))
+    # Noise gives a wave a share over s with chance (1 - s) ** ((n - 3) / 2); the search is worth
+    # under 3n independent tries.
+    beyond_chance = 1 - (0.05 / (3 * len(times))) ** (2 / (len(times) - 3))
     return np.where(
         (shares.max(axis=0) > max(CYCLE_SHARE, beyond_chance)) & (best > 0.9), span / best, np.inf
     )
