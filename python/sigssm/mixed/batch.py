@@ -25,6 +25,7 @@ _DF_SPELLINGS = dict(
 MAX_ITER = 200
 
 CONVERGED, NOT_CONVERGED, SINGULAR, INDEFINITE = range(4)
+WITH_ESTIMATES = CONVERGED, NOT_CONVERGED, INDEFINITE
 OUTCOMES = (  # ssm_outcome
     "",
     "the search stopped before it converged",

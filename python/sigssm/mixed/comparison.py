@@ -12,6 +12,7 @@ from sigssm import jobs
 from sigssm.data.tables import TableSource
 from sigssm.errors import InputError
 from sigssm.mixed import batch
+from sigssm.mixed.design import Design, term_name
 from sigssm.mixed.fitting import is_diagonal
 from sigssm.mixed.structures import NAMES, TIMELESS, Structure, standard_name
 from sigssm.mixed.study import Study
@@ -74,7 +75,7 @@ def compare_study(
     labels = sorted(structures, key=lambda label: -structures[label].count)
     if not labels:
         raise InputError(" ".join(dict.fromkeys(notes.values())))
-    part = batch.Part(study.problem(method), study.y[None], batch.Hypotheses.of([]))
+    part = _part(study, method, study.design)
     fits = batch.Fits((part,), np.concatenate([structures[label].packed for label in labels]))
     found = batch.unpack(jobs.run(fits, label="Comparing", threads=threads, executor=executor))
 
@@ -92,6 +93,38 @@ def compare_study(
     table = table.join(pd.DataFrame(tests, table.index, ["against", "chi2", "df", "p"]))
     types = {"parameters": "Int64", "df": "Int64", "chi2": float, "p": float}
     return table.astype(types).assign(note=notes.values()), structures
+
+
+def compare_means(
+    study: Study, diagonal: bool, threads: int | None, executor: Executor | None
+) -> pd.DataFrame:
+    """ML fits as the terms join the mean one by one, each tested against the one before.
+
+    The structure is the study's plainest, since rich ones can mimic a term that is left out.
+    """
+    try:
+        structure = study.structure(study.usual_structure, False, diagonal)
+    except InputError:  # the times have no order, or repeat
+        structure = study.structure("CS", False, diagonal)
+    terms = study.design.terms
+    designs = [Design(terms[:count], len(study.y)) for count in range(1, len(terms) + 1)]
+    parts = tuple(_part(study, "ml", design) for design in designs)
+    fits = batch.Fits(parts, structure.packed)
+    found = batch.unpack(jobs.run(fits, label="Comparing", threads=threads, executor=executor))
+    f, p = found["f"] + study.weight_term, np.array([design.p for design in designs])
+    counts = found["free"], p, len(study.y), study.all_subjects
+    chi2, df = np.diff(-f, prepend=np.nan).clip(0), np.diff(p, prepend=np.nan)
+    table = {"coefficients": p, "minus2loglik": f} | batch.information_criteria(f, *counts, "ml")
+    table |= {"chi2": chi2, "df": df, "p": special.chdtrc(df, chi2)}
+    table |= {
+        "structure": structure.name,
+        "note": np.take(batch.OUTCOMES, found["outcome"].astype(int)),
+    }
+    return pd.DataFrame(table, pd.Index(map(term_name, terms), name="added"))
+
+
+def _part(study: Study, method: str, design: Design) -> batch.Part:
+    return batch.Part(study.problem(method, design=design), study.y[None], batch.Hypotheses.of([]))
 
 
 def _chosen(study: Study, names: Iterable[str] | None) -> list[str]:

@@ -81,7 +81,7 @@ def fit_study(
 ) -> Fit:
     solution = study.solve(structure, method, max_iter)
     outcome = int(solution["outcome"])
-    if outcome not in (batch.CONVERGED, batch.NOT_CONVERGED, batch.INDEFINITE):
+    if outcome not in batch.WITH_ESTIMATES:
         raise InputError(f"{structure.name} cannot be fitted: {batch.OUTCOMES[outcome]}.")
     if outcome != batch.CONVERGED:
         warnings.warn(f"{structure.name}: {batch.OUTCOMES[outcome]}.", ConvergenceWarning, 3)

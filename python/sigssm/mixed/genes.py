@@ -19,6 +19,7 @@ from sigssm.mixed.structures import standard_name
 from sigssm.mixed.study import Study
 from sigssm.statistics import q_values
 
+EFFECTS = ("condition", "time", "interaction")
 USUAL_STRUCTURES = ("IND", "CS", "SP(POW)")
 PLAUSIBLE = 4  # of AICC above the best; 2 rejects too often
 
@@ -90,6 +91,19 @@ def fit_genes(
     return table.set_axis(data.genes)
 
 
+def describe(table: pd.DataFrame, fdr: float = 0.05) -> list[str]:
+    """Sentences that sum up the table of `fit_genes`."""
+    tested = [effect for effect in EFFECTS if f"q_{effect}" in table]
+    found = (f"{(table[f'q_{effect}'] <= fdr).sum():,} for {effect}" for effect in tested)
+    best = table["structure"].value_counts().drop("", errors="ignore")
+    reasons = table["note"].value_counts().drop("", errors="ignore")
+    return [
+        f"Of {len(table):,} genes, these pass an FDR of {fdr:g}: {', '.join(found)}.",
+        f"Best structures: {', '.join(f'{name} {n:,}' for name, n in best.items()) or 'none'}.",
+        *(f"Untested ({count:,}): {reason}." for reason, count in reasons.items()),
+    ]
+
+
 def _study(data: TimeCourse, degree: int | None) -> tuple[Study, dict[str, int]]:
     """The design that all genes share, and the number of each tested term."""
     levels = len(set(data.times))
@@ -108,7 +122,7 @@ def _study(data: TimeCourse, degree: int | None) -> tuple[Study, dict[str, int]]
             f"The {len(data.times)} samples leave nothing for the error, after {study.design.p} "
             "fixed effects. Without replicates, model time as a polynomial: give a degree, say 2."
         )
-    tested = ("condition", "time", "interaction") if several else ("time",)
+    tested = EFFECTS if several else ("time",)
     return study, {name: n for n, name in enumerate(tested, len(study.design.terms) - len(tested))}
 
 

@@ -71,7 +71,7 @@ def contrast(
     if effect is None:
         rows = _weight_rows(weights, pd.Index(design.names))
         estimable = design.ignores_aliasing(rows)
-        within = study.within_terms[design.column_terms][rows.any(axis=0)].all()
+        within = study.within_columns[rows.any(axis=0)].all()
     else:
         cells = Cells(study, effect)
         rows, each = design.reduced(_weight_rows(weights, cells.inner) @ cells.rows[0])

@@ -10,11 +10,12 @@ from scipy import special
 
 from sigssm.arrays import Floats
 from sigssm.errors import InputError, number, one_of, whole_number
+from sigssm.mixed.formula import Variable
+from sigssm.mixed.genes import EFFECTS
 from sigssm.mixed.result import Fit
 from sigssm.mixed.structures import Structure, standard_name
-from sigssm.mixed.study import MOST_VISITS
+from sigssm.mixed.study import MOST_VISITS, Study
 
-EFFECTS = ("condition", "time", "interaction")
 _ASSUMABLE = ("IND", "VC", "CS", "CSH", "AR(1)", "ARH(1)", "SP(POW)")
 
 
@@ -148,16 +149,14 @@ def _assumed(
     return table, np.broadcast_to(V, (len(table), levels, levels))
 
 
-def between_factors(fit: Fit) -> list[str]:
+def between_factors(study: Study) -> list[Variable]:
     """The model's factors that are constant within every subject."""
-    return [
-        each.name for each in fit.study.design.factors if not fit.study.varies_within(each.values)
-    ]
+    return [each for each in study.design.factors if not study.varies_within(each.values)]
 
 
 def _from_pilot(fit: Fit, factor: str | None) -> tuple[Floats, Floats, int]:
     study = fit.study
-    names = between_factors(fit)[:1] if factor is None else factor
+    names = [each.name for each in between_factors(study)[:1]] if factor is None else [factor]
     chosen: Any = next((each.values for each in study.design.factors_named(names)), None)
     codes = np.zeros(len(study.y), int) if chosen is None else chosen.codes
     if study.time_name is None or (chosen is not None and study.varies_within(chosen)):

@@ -44,8 +44,13 @@ class Fit:
         return self.structure.name + f" by {self.study.group_name}" * (self.structure.groups > 1)
 
     @property
+    def outcome(self) -> int:
+        """How the search ended: a position in batch.OUTCOMES."""
+        return int(self._solution["outcome"])
+
+    @property
     def converged(self) -> bool:
-        return self._solution["outcome"] == batch.CONVERGED
+        return self.outcome == batch.CONVERGED
 
     @property
     def iterations(self) -> int:
@@ -86,7 +91,7 @@ class Fit:
         """Whatever a reader of the results should know."""
         notes = self.study.notes + self.study.structure_notes(self.structure)
         if not self.converged:
-            notes.append(f"Not to be relied on: {batch.OUTCOMES[int(self._solution['outcome'])]}.")
+            notes.append(f"Not to be relied on: {batch.OUTCOMES[self.outcome]}.")
         table = self._parameter_values
         names = table.index.map(
             lambda key: " in ".join(map(str, key[::-1])) if isinstance(key, tuple) else key
@@ -132,7 +137,7 @@ class Fit:
     def covariance_parameters(self) -> pd.DataFrame:
         """Under SAS's names, with standard errors and 95% limits; `note` says why one has none."""
         table = self._parameter_values.copy()
-        if self._solution["outcome"] == batch.INDEFINITE:
+        if self.outcome == batch.INDEFINITE:
             return table
         spread = np.sqrt(self._tester("satterthwaite").W.diagonal().clip(0))
         se = self._in_sas_order(spread * np.abs(self.structure.reported(self._theta)[1].ravel()))
@@ -179,7 +184,7 @@ class Fit:
     @property
     def estimates(self) -> diagnostics.Estimates:
         """The arrays behind the tables: `theta`, `beta` and its covariance `C`."""
-        if self._solution["outcome"] == batch.INDEFINITE:
+        if self.outcome == batch.INDEFINITE:
             raise InputError(
                 f"There are no fixed effects: {batch.OUTCOMES[batch.INDEFINITE]}. Use reml."
             )
@@ -207,17 +212,12 @@ class Fit:
                         f"The data say too little about {self.name} for {name} degrees of freedom. "
                         "Choose a simpler structure, or between-within."
                     ) from None
-            between = len(study.subjects.levels) - int((~self._within_columns).sum())
-            within = self.n_obs - len(beta) - between
+            between, within = study.strata
             unstructured = self.structure.kind == "UN" or within <= 0
             self._testers[name] = Tester(
                 name, beta, C, *parts, (between, between if unstructured else within)
             )
         return self._testers[name]
-
-    @property
-    def _within_columns(self) -> Any:
-        return self.study.within_terms[self.study.design.column_terms]
 
     @cached_property
     def fixed_effects(self) -> pd.DataFrame:
@@ -227,7 +227,9 @@ class Fit:
     def coefficients(self, df: str | None = None) -> pd.DataFrame:
         """`fixed_effects` under other degrees of freedom."""
         names = pd.Index(self.study.design.names, name="coefficient")
-        return self._tester(df).t_tests(np.eye(len(names)), self._within_columns).set_axis(names)
+        return (
+            self._tester(df).t_tests(np.eye(len(names)), self.study.within_columns).set_axis(names)
+        )
 
     def anova(self, df: str | None = None) -> pd.DataFrame:
         """The type 3 F test of each term."""
@@ -301,7 +303,7 @@ class Fit:
             f"{self.n_obs:,} values of {len(study.subjects.levels):,} subjects",
         ]
         tables = {"Covariance parameters": self.covariance_parameters}
-        if self._solution["outcome"] != batch.INDEFINITE:
+        if self.outcome != batch.INDEFINITE:
             lines.append(
                 f"-2 log-likelihood {self.minus2loglik:.2f}, AIC {self.aic:.1f}, "
                 f"AICC {self.aicc:.1f}, BIC {self.bic:.1f}"

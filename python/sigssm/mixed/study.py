@@ -272,6 +272,16 @@ class Study:
             [any(self.varies_within(v.values) for v in term) for term in self.design.terms]
         )
 
+    @property
+    def strata(self) -> tuple[int, int]:
+        """The error's degrees of freedom between subjects and within them."""
+        between = len(self.subjects.levels) - int((~self.within_columns).sum())
+        return between, len(self.y) - self.design.p - between
+
+    @property
+    def within_columns(self) -> Any:
+        return self.within_terms[self.design.column_terms]
+
     def varies_within(self, values: Floats | Factor) -> bool:
         cells = values.codes if isinstance(values, Factor) else values
         return bool(np.diff(cells, axis=0)[self._same_subject].any())

@@ -96,8 +96,8 @@ static workspace *workspace_for(const ssm_mixed_fits *fits, int structure, int r
     workspace *w = &kept->workspaces[structure];
     if (!w->ready && prepare(w, arena, &fits->problem, &fits->structure[structure], y) == SSM_OK) {
         const size_t p = w->l.p, q = w->l.q;
-        w->W = SSM_NEW(arena, double, q *q);
-        w->adjusted = SSM_NEW(arena, double, p *p);
+        w->W = SSM_NEW(arena, double, (size_t)q *q);
+        w->adjusted = SSM_NEW(arena, double, (size_t)p *p);
         w->scratch = SSM_NEW(arena, double, ssm_tests_scratch(w->l.p, w->l.q, &fits->hypotheses));
         w->ready = true;
     }

@@ -41,26 +41,26 @@ int ssm_likelihood_init(ssm_likelihood *l, ssm_arena *arena, const ssm_mixed_des
     l->u = SSM_NEW(arena, double, l->layout.values);
     l->least_squares = SSM_NEW(arena, double, p);
     l->beta = SSM_NEW(arena, double, p);
-    l->C = SSM_NEW(arena, double, p *p);
+    l->C = SSM_NEW(arena, double, (size_t)p *p);
     l->theta = SSM_NEW(arena, double, q);
     l->gradient = SSM_NEW(arena, double, q);
     l->gross = SSM_NEW(arena, double, q);
-    l->average = SSM_NEW(arena, double, q *q);
+    l->average = SSM_NEW(arena, double, (size_t)q *q);
     l->powers = SSM_NEW(arena, ssm_power, each);
     l->vector = SSM_NEW(arena, double, n + p + q);
     l->stacks[0] = SSM_NEW(arena, double, each * n * n);
-    l->block = SSM_NEW(arena, double, each *each);
+    l->block = SSM_NEW(arena, double, (size_t)each *each);
     for (int i = 0; i < 3; i++) {
-        l->squares[i] = SSM_NEW(arena, double, n *n);
+        l->squares[i] = SSM_NEW(arena, double, (size_t)n *n);
     }
     for (int i = 0; i < 2; i++) {
         l->moved[i] = SSM_NEW(arena, double, each * l->layout.fullest);
-        l->scores[i] = SSM_NEW(arena, double, q *p);
+        l->scores[i] = SSM_NEW(arena, double, (size_t)q *p);
     }
     l->S = SSM_NEW(arena, double *, l->layout.patterns);
     for (int i = 0; i < l->layout.patterns && !arena->failed; i++) {
         const size_t size = l->layout.pattern[i].visits.n;
-        l->S[i] = SSM_NEW(arena, double, size *size);
+        l->S[i] = SSM_NEW(arena, double, (size_t)size *size);
     }
     return arena->failed ? SSM_ERR_NO_MEMORY : SSM_OK;
 }
@@ -167,7 +167,8 @@ static void add_to_block(ssm_likelihood *l, int group, int inner, const double *
 }
 
 /* A pattern's share of the exact matrices. `A` is the sum of A's blocks, and stacks[0] has V_a. */
-static void add_exact(ssm_likelihood *l, const ssm_pattern *at, const double *S, double *A)
+static void add_exact(ssm_likelihood *l, const ssm_pattern *at, const double *S, double *A,
+                      bool with_P)
 {
     const int n = at->visits.n, first = at->group * l->each;
     const size_t area = (size_t)n * n;
@@ -180,8 +181,10 @@ static void add_exact(ssm_likelihood *l, const ssm_pattern *at, const double *S,
     ssm_product(l->each * n, n, n, V, M, VM);
     for (int a = 0; a < l->each; a++) {
         ssm_transpose_square(n, SV + a * area);
-        ssm_product(n, n, n, SV + a * area, S, M);
-        ssm_add_sandwich(at, l->p, M, l->vector, l->P + (size_t)(first + a) * l->p * l->p);
+        if (with_P) {
+            ssm_product(n, n, n, SV + a * area, S, M);
+            ssm_add_sandwich(at, l->p, M, l->vector, l->P + (size_t)(first + a) * l->p * l->p);
+        }
     }
     add_to_block(l, at->group, n * n, SV, VM, l->expected);
 
@@ -196,7 +199,7 @@ static void add_exact(ssm_likelihood *l, const ssm_pattern *at, const double *S,
                              l->observed + (size_t)first * l->q + first);
 }
 
-static void add_pattern(ssm_likelihood *l, const ssm_pattern *at, const double *S, bool exact)
+static void add_pattern(ssm_likelihood *l, const ssm_pattern *at, const double *S, ssm_order order)
 {
     const int n = at->visits.n, size = at->count * n, first = at->group * l->each;
     const size_t area = (size_t)n * n;
@@ -221,26 +224,28 @@ static void add_pattern(ssm_likelihood *l, const ssm_pattern *at, const double *
     for (size_t a = 0; a < (size_t)l->each; a++) {
         ssm_add_scores(at, SVu + a * size, l->vector, l->scores[0] + (first + a) * l->p);
     }
-    if (exact) {
-        add_exact(l, at, S, A);
+    if (order > SSM_AVERAGE) {
+        add_exact(l, at, S, A, order == SSM_EXACT);
     }
 }
 
-static int make_room_for_exact(ssm_likelihood *l)
+static int make_room_for_exact(ssm_likelihood *l, ssm_order order)
 {
     const size_t p = l->p, q = l->q, n = l->layout.longest;
-    if (l->P == NULL) {
-        l->expected = SSM_NEW(l->arena, double, q *q);
-        l->observed = SSM_NEW(l->arena, double, q *q);
+    if (order == SSM_EXACT && l->P == NULL) {
         l->P = SSM_NEW(l->arena, double, q * p * p);
         l->CP = SSM_NEW(l->arena, double, (q + 2) * p * p);
+    }
+    if (l->expected == NULL) {
+        l->expected = SSM_NEW(l->arena, double, (size_t)q *q);
+        l->observed = SSM_NEW(l->arena, double, (size_t)q *q);
         l->stacks[1] = SSM_NEW(l->arena, double, l->each * n * n);
         l->stacks[2] = SSM_NEW(l->arena, double, l->each * n * n);
     }
     return l->arena->failed ? SSM_ERR_NO_MEMORY : SSM_OK;
 }
 
-static void finish_exact(ssm_likelihood *l)
+static void finish_P(ssm_likelihood *l)
 {
     const int p = l->p;
     const size_t q = l->q, area = (size_t)p * p;
@@ -254,35 +259,37 @@ static void finish_exact(ssm_likelihood *l)
     if (l->reml) {
         ssm_add_outer(l->q, p * p, l->q, 1, l->CP, l->P, l->expected);
     }
-    for (size_t i = 0; i < q * q; i++) {
-        l->observed[i] += 2 * l->average[i] - l->expected[i];
-    }
 }
 
-int ssm_likelihood_derivatives(ssm_likelihood *l, bool exact)
+int ssm_likelihood_derivatives(ssm_likelihood *l, ssm_order order)
 {
     const size_t p = l->p, q = l->q;
-    if (exact) {
-        if (make_room_for_exact(l) != SSM_OK) {
+    if (order > SSM_AVERAGE) {
+        if (make_room_for_exact(l, order) != SSM_OK) {
             return SSM_ERR_NO_MEMORY;
         }
         clear(q * q, l->expected);
         clear(q * q, l->observed);
+    }
+    if (order == SSM_EXACT) {
         clear(q * p * p, l->P);
     }
     clear(q, l->gradient);
     clear(q * q, l->average);
     clear(q * p, l->scores[0]);
     for (int i = 0; i < l->layout.patterns; i++) {
-        add_pattern(l, &l->layout.pattern[i], l->S[i], exact);
+        add_pattern(l, &l->layout.pattern[i], l->S[i], order);
     }
     for (size_t a = 0; a < q; a++) {
         l->gross[a] = l->average[a * q + a];
     }
     ssm_product(l->q, l->p, l->p, l->scores[0], l->C, l->scores[1]);
     ssm_add_outer(l->q, l->p, l->q, -1, l->scores[0], l->scores[1], l->average);
-    if (exact) {
-        finish_exact(l);
+    if (order == SSM_EXACT) {
+        finish_P(l);
+    }
+    for (size_t i = 0; i < q * q && order > SSM_AVERAGE; i++) {
+        l->observed[i] += 2 * l->average[i] - l->expected[i];
     }
     return SSM_OK;
 }

@@ -48,8 +48,15 @@ bool ssm_likelihood_load(ssm_likelihood *l, const double *y);
  * best multiple of V and stores that multiple; the caller then scales theta to match. */
 bool ssm_likelihood_value(ssm_likelihood *l, double *scale);
 
-/* At the last value. The exact matrices cost about q / 3 times as much as the rest. */
-int ssm_likelihood_derivatives(ssm_likelihood *l, bool exact);
+/* How far derivatives go. Each order costs several times the one before. */
+typedef enum {
+    SSM_AVERAGE, /* the gradient and average information */
+    SSM_CURVED,  /* and the exact matrices but for P, which REML's Hessian then overstates */
+    SSM_EXACT,
+} ssm_order;
+
+/* At the last value. */
+int ssm_likelihood_derivatives(ssm_likelihood *l, ssm_order order);
 
 /* f in the response's own unit. */
 double ssm_likelihood_reported(const ssm_likelihood *l);

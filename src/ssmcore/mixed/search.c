@@ -8,11 +8,12 @@
 #include "mixed/starts.h"
 
 #define TOLERANCE 1e-8   /* of g'H^-1 g, twice the gain that is left */
+#define NEAR 10          /* the same, where exact derivatives begin to pay */
 #define LONGEST_STEP 2.0 /* in a log or a logit */
 #define LEAST_DECAY 1e-12
 #define LEAST_VARIANCE 1e-16
 
-enum { HALVINGS = 30 };
+enum { HALVINGS = 30, BLENDS = 6, MOST_CHEAP_STEPS = 6 };
 
 /* A correlation of NaN is the residuals' own. Where the mean misses a trend, unequal variances can
  * mimic it from an intercept above or below all the values, which the last two starts look for. */
@@ -82,7 +83,7 @@ static void set_theta(ssm_search *s)
 static bool evaluate(ssm_search *s)
 {
     double scale;
-    s->exact = false;
+    s->order = SSM_AVERAGE;
     set_theta(s);
     if (!ssm_likelihood_value(s->l, &scale)) {
         return false;
@@ -185,14 +186,22 @@ static double find_step(ssm_search *s)
             s->state[a] = resting ? SSM_ON_BOUNDARY : SSM_FREE;
         }
     }
-    /* The Hessian if there is one; then average information, with a growing ridge. */
-    for (int attempt = s->exact ? 0 : 1; attempt < 7; attempt++) {
-        pull_back(s, attempt == 0 ? s->l->observed : s->l->average, attempt == 0);
+    /* The Hessian if there is one, with a growing share of average information until it is
+     * positive; then average information alone, with a growing ridge. */
+    for (int attempt = s->order == SSM_AVERAGE ? BLENDS : 0; attempt < BLENDS + 6; attempt++) {
+        const bool blended = attempt < BLENDS;
+        const double share = attempt == 0 ? 0 : pow(3, attempt - BLENDS);
+        for (int i = 0; i < q * q; i++) {
+            s->matrix[i] = s->l->average[i];
+            s->matrix[i] += blended ? (1 - share) * (s->l->observed[i] - s->matrix[i]) : 0;
+        }
+        pull_back(s, s->matrix, attempt == 0);
         for (int a = 0; a < q; a++) {
             double *diagonal = &s->matrix[a * q + a];
+            *diagonal += blended && s->role[a] == SSM_VARIANCE ? s->slope[a] : 0; /* exp's bend */
             const double least = is_bounded(s->role[a]) ? fabs(s->slope[a]) / LONGEST_STEP : 0;
-            *diagonal = attempt == 0 && *diagonal <= 0 ? -1 : fmax(*diagonal, least + 1e-200);
-            *diagonal *= attempt > 1 ? 1 + pow(1e3, attempt - 6) : 1;
+            *diagonal = blended && *diagonal <= 0 ? -1 : fmax(*diagonal, least + 1e-200);
+            *diagonal *= attempt > BLENDS ? 1 + pow(1e3, attempt - BLENDS - 5) : 1;
         }
         if (invert_free(s)) {
             ssm_product(1, q, q, s->slope, s->matrix, s->step);
@@ -308,15 +317,16 @@ static int descend(ssm_search *s, int max_iter, double record, ssm_monitor *moni
         if (ssm_cancelled(monitor)) {
             return SSM_ERR_CANCELLED;
         }
-        /* Newton's steps begin once the cheap ones have cost as much as one of them. */
-        s->exact = iteration > l->q / 3;
-        int status = ssm_likelihood_derivatives(l, s->exact);
+        /* Newton's steps begin once the cheap ones have cost about as much as one of them. */
+        const bool newton = iteration > l->q / 3 || iteration >= MOST_CHEAP_STEPS;
+        s->order = !newton ? SSM_AVERAGE : l->reml && left < NEAR ? SSM_EXACT : SSM_CURVED;
+        int status = ssm_likelihood_derivatives(l, s->order);
         if (status == SSM_OK && iteration == 0 && hold_unidentified(s)) {
             if (!evaluate(s)) {
                 s->outcome = SSM_SINGULAR;
                 return SSM_OK;
             }
-            status = ssm_likelihood_derivatives(l, false);
+            status = ssm_likelihood_derivatives(l, SSM_AVERAGE);
         }
         if (status != SSM_OK || (isfinite(record) && l->f > record && nears_best(s))) {
             return status;
@@ -396,7 +406,7 @@ int ssm_search_mivque0(ssm_search *s)
 
 bool ssm_search_restore(ssm_search *s, bool mivque0)
 {
-    s->exact = false;
+    s->order = SSM_AVERAGE;
     memcpy(s->l->theta, s->point, sizeof(double) * s->l->q);
     return mivque0 ? ssm_likelihood_value(s->l, NULL) : evaluate(s);
 }
@@ -404,7 +414,8 @@ bool ssm_search_restore(ssm_search *s, bool mivque0)
 int ssm_search_uncertainty(ssm_search *s, bool mivque0, double *W)
 {
     ssm_likelihood *l = s->l;
-    const int q = l->q, status = s->exact ? SSM_OK : ssm_likelihood_derivatives(l, true);
+    const int q = l->q,
+              status = s->order == SSM_EXACT ? SSM_OK : ssm_likelihood_derivatives(l, SSM_EXACT);
     if (status != SSM_OK) {
         return status;
     }

@@ -26,7 +26,7 @@ typedef struct {
     double *point;
     int *state;
     int outcome, iterations;
-    bool exact; /* whether the likelihood holds its exact derivatives at the point */
+    ssm_order order; /* of the derivatives that the likelihood holds for the point */
 
     /* Scratch. */
     int *role, *best_state;

@@ -172,7 +172,7 @@ int ssm_mivque0(ssm_likelihood *l, double *scratch, bool *estimable)
     if (!ssm_likelihood_value(l, NULL)) {
         return SSM_ERR_NUMERICAL;
     }
-    const int status = ssm_likelihood_derivatives(l, true);
+    const int status = ssm_likelihood_derivatives(l, SSM_EXACT);
     if (status != SSM_OK) {
         return status;
     }
