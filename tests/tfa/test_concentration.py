@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+import sigssm._core.tfa as core
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-import sigssm._core.tfa as core
 from sigssm import jobs, tfa
 from sigssm.tfa.searches import Searches
 from tests.oracles import tfa as oracle

@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sigssm._core.tfa as core
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-import sigssm._core.tfa as core
 from sigssm import tfa
 from sigssm.tfa.specific import factor_sets
 from tests.oracles import tfa as oracle

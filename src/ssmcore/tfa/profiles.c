@@ -18,6 +18,9 @@ static inline void spread_rows(const ssm_tfa_cells *cells, const double *table, 
 {
     const int vectors = cells->stride / LANES, members = sizeof(step) / sizeof(vec);
     const vec *rows = (const vec *)table + first * vectors;
+    for (int i = 0; i < LANES * vectors; i++) { /* the next genes' rows, which follow these */
+        __builtin_prefetch(rows + LANES * vectors + i);
+    }
     for (int v = 0; v < vectors; v++) {
         vec_transpose(rows + v, vectors, member + v * LANES * members, members);
     }
