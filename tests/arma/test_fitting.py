@@ -216,6 +216,14 @@ def test_uneven_times_need_a_step():
         assert arma.fit(data, step=step).ar[0] == pytest.approx([0.932922, -0.513180], abs=3e-6)
 
 
+def test_doubling_times_need_replicates_or_a_step():
+    times = [0, 10, 20, 40, 80, 160]
+    with pytest.raises(InputError, match="too few of the times"):
+        arma.fit(TimeCourse([FULL[:6]], times))
+    assert arma.fit(TimeCourse([FULL[:6]], times), step="index").table["n"].item() == 6
+    assert arma.fit(TimeCourse([FULL], times * 3)).table["n"].item() == 18
+
+
 def test_shared_replicates_are_averaged():
     wobble = np.where(np.isnan(GAPS), 0, np.cos(np.arange(18)))
     data = course([[FULL + wobble, GAPS - wobble]]).replace(replicates=range(36))

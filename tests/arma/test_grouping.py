@@ -104,6 +104,13 @@ def test_clusters_depend_on_neither_gene_order_nor_threads(waves):
 
 
 @pytest.mark.core
+def test_a_clusters_period_is_that_of_its_oscillating_genes():
+    columns = {"cluster": [1] * 5 + [2] * 3, "period": [5, 6, 9, np.inf, np.inf, 5, np.inf, np.inf]}
+    members = pd.DataFrame(columns, pd.Index(list("abcdefgh"), name="gene"))
+    summary = arma.Dynamics.cluster_summary(members.assign(model="AR(2)", damping=0.5))
+    assert list(summary["period"]) == [6, np.inf]
+
+
 def test_one_gene(waves):
     result = arma.fit(waves.take([0]))
     assert result.neighbors("gene1").empty

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 import sigssm._core.arma as core
 from sigssm import jobs
 from sigssm.arma.orders import Order, candidates
-from sigssm.arma.profiles import Profiles, lay_out, one_experiment, unit_norm
+from sigssm.arma.profiles import Profiles, lay_out, one_experiment, too_uneven, unit_norm
 from sigssm.arma.result import Dynamics, tally
 from sigssm.arma.runs import count_and_test
 from sigssm.arrays import Floats, Integers, frozen
@@ -77,6 +77,8 @@ def fit(
     n, eligible, faults = _screen(profiles, orders)
     faults[f"runs test p > {level:g}"] = runs_p > level
     kept, dropped = _leave_out(data.genes, faults)
+    if step == "auto" and profiles.pairs <= orders[0].p + orders[0].q:
+        raise too_uneven(profiles.grid, "too few")  # the fits would oscillate through the gaps
     values = unit_norm(profiles.values[kept]) if normalize else profiles.values[kept]
     n, eligible = n[kept], eligible[kept]
 

@@ -24,6 +24,11 @@ class Profiles:
     def times(self) -> Floats:
         return self.grid.times[self.grid.steps.searchsorted(self.step_of)]
 
+    @property
+    def pairs(self) -> int:
+        """The number of columns that are one step after the column before."""
+        return int(((np.diff(self.series_of) == 0) & (np.diff(self.step_of) == 1)).sum())
+
     def by_series(self) -> list[Floats]:
         """The columns of each series."""
         return np.split(self.values, np.flatnonzero(np.diff(self.series_of)) + 1, axis=1)
@@ -50,13 +55,7 @@ def lay_out(data: TimeCourse, step: float | str, trajectory: str) -> Profiles:
         raise InputError("The data holds no values: every cell is missing.")
     grid = make_grid(data.times[sampled], step)
     if not (np.diff(grid.steps) == 1).any():
-        spacing = np.median(np.diff(grid.times))
-        raise InputError(
-            f"ARMA models need equally spaced times, though some may be skipped. On a grid of step "
-            f"{grid.step:g}, no two of the times {some_of((f'{t:g}' for t in grid.times), 8)} are "
-            f"neighbours. Give a step to round them to (step={spacing:.3g}, or --step on the "
-            "command line), or step='index' to space them evenly."
-        )
+        raise too_uneven(grid, "no two")
     series = pd.factorize(data.replicates[sampled], sort=True)[0] * (trajectory == "replicate")
     cells = series * grid.size + grid.steps_of(data.times[sampled])
     values = data.values.take(sampled[cells.argsort(kind="stable")], axis=1)
@@ -66,13 +65,24 @@ def lay_out(data: TimeCourse, step: float | str, trajectory: str) -> Profiles:
         sums = np.add.reduceat(np.nan_to_num(values), firsts, axis=1)
         values = sums / np.where(counts > 0, counts, np.nan)
     series_of, step_of = np.divmod(cells, grid.size)
-    if not ((np.diff(series_of) == 0) & (np.diff(step_of) == 1)).any():
+    profiles = Profiles(values, series_of.astype(np.intc), step_of.astype(np.intc), grid)
+    if profiles.pairs == 0:
         raise InputError(
             "No replicate was sampled at two neighbouring times, so none shows its dynamics. If "
             "every sample is a different animal or culture, give trajectory='shared' (--trajectory "
             "shared) to average those of each time."
         )
-    return Profiles(values, series_of.astype(np.intc), step_of.astype(np.intc), grid)
+    return profiles
+
+
+def too_uneven(grid: Grid, how_many: str) -> InputError:
+    spacing = np.median(np.diff(grid.times))
+    return InputError(
+        f"ARMA models need equally spaced times, though some may be skipped. On a grid of step "
+        f"{grid.step:g}, {how_many} of the times {some_of((f'{t:g}' for t in grid.times), 8)} are "
+        f"neighbours. Give a step to round them to (step={spacing:.3g}, or --step on the "
+        "command line), or step='index' to space them evenly."
+    )
 
 
 def unit_norm(values: Floats) -> Floats:

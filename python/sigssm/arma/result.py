@@ -167,9 +167,14 @@ class Dynamics:
 
     @staticmethod
     def cluster_summary(members: pd.DataFrame) -> pd.DataFrame:
-        """From `members`, a row a cluster: its size, model, median dynamics and central genes."""
+        """From `members`, a row a cluster: its size, model, median dynamics and central genes.
+
+        The period is that of the genes that oscillate, and is infinite if most do not.
+        """
         members = members.reset_index()
         members["oscillating"] = np.isfinite(members["period"])
+        most_do = members.groupby("cluster")["oscillating"].transform("mean") >= 0.5
+        members["period"] = members["period"].where(members["oscillating"] == most_do)
         return members.groupby("cluster").agg(
             genes=("gene", "size"),
             model=("model", lambda models: models.mode()[0]),

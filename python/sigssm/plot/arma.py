@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from sigssm.errors import InputError
-from sigssm.plot.canvas import COLORS, GREY, NEW_AXES, figure, time_label
+from sigssm.plot.canvas import COLORS, GREY, NEW_AXES, figure, shortened, time_label
 
 if TYPE_CHECKING:
     from sigssm.arma import Dynamics
@@ -61,7 +61,10 @@ def profiles(result: "Dynamics", genes: Iterable[str], *, ax: Axes = NEW_AXES) -
     values = result.profiles.values[[result.row(gene) for gene in names]]
     curves = pd.DataFrame(values.T).groupby(result.profiles.times).mean()
     lines = [ax.plot(curves[each].dropna(), marker=".", ms=4, lw=1)[0] for each in curves]
-    ax.legend(lines, names, fontsize=7, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1)
+    low, high = ax.get_ylim()
+    ax.set_ylim(top=high + 0.1 * (high - low) * np.ceil(len(names) / 3))  # room for the legend
+    style = {"fontsize": 7, "handlelength": 1, "columnspacing": 1, "borderaxespad": 0}
+    ax.legend(lines, [shortened(name, 18) for name in names], loc="upper left", ncols=3, **style)
     ax.set(xlabel=time_label(result.time_unit), ylabel="expression")
     return ax
 

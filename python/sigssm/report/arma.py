@@ -10,7 +10,7 @@ from sigssm.plot import arma as plot
 from sigssm.report.page import Page
 
 MOST_PANELS = 12
-PANEL = (3.3, 2.0)  # inches
+PANEL = (3.5, 2.4)  # inches
 
 
 def page(
@@ -45,12 +45,13 @@ def page(
 
     report.heading("Clusters")
     report.table(
-        result.cluster_summary(members),
+        result.cluster_summary(members).round({"oscillating": 2, "damping": 2}),
         "The share of genes that oscillate, the median period and damping (1 never dies away), "
         "and the genes nearest to the centre.",
     )
-    for number in range(1, min(clusters.max(), MOST_PANELS) + 1):
-        report.figure(f"cluster{number}", partial(plot.cluster, result, members, number), "", PANEL)
+    numbers = range(1, min(clusters.max(), MOST_PANELS) + 1)
+    panels = [partial(plot.cluster, result, members, number) for number in numbers]
+    report.panels("clusters", panels, "The genes nearest to each centre.", PANEL, columns=3)
 
     if genes:
         report.heading("Neighbours")
