@@ -61,8 +61,17 @@ def test_each_condition_is_analysed_even_if_another_is_too_short(run):
     assert Path("x.long.tfa.links.tsv").exists()
 
 
-def test_a_refusal_leaves_no_file(run):
-    assert "needs p-values" in run("-o", "x", "--cut", 0.01, status=2)
+def test_a_factor_can_be_listed_first(run):
+    for factor in ODD, "TF2":
+        lines = run("-o", "x", "--show", factor, "--no-report").splitlines()
+        assert lines[-3].split()[0] == factor
+
+
+@pytest.mark.parametrize(
+    ("option", "message"), [("--cut=0.01", "needs p-values"), ("--show=ACE2", "no factor ACE2")]
+)
+def test_a_refusal_leaves_no_file(run, option, message):
+    assert message in run("-o", "x", option, status=2)
     assert not list(Path().glob("x.*"))
 
 

@@ -7,16 +7,17 @@ import click
 
 import sigssm
 from sigssm.cli import options
-from sigssm.cli.output import Output, file_labels
+from sigssm.cli.conditions import analyse_each
+from sigssm.cli.output import Output
 from sigssm.cli.preparation import Preparation, preparation_options
 from sigssm.cli.reporting import Reporter, report_options
 from sigssm.cli.running import job_options
 from sigssm.cli.source import Reader, reading_options
-from sigssm.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from sigssm import TimeCourse
     from sigssm.arma import Dynamics
 
 CLUSTERS = 8
@@ -109,41 +110,26 @@ def command(
     PREFIX.arma.neighbors.tsv  each gene's nearest neighbours
     PREFIX.arma.dropped.tsv    the genes that were not fitted, and why
     """
-    from sigssm import jobs
-
     output = Output(prefix)
     data = preparation.apply(reader.read(file, output), output)
     data.rows_of(show)
     comparison = {name: settings.pop(name) for name in ("metric", "lags", "within_model")}
-    names, threads, refusals = file_labels(data.condition_names), settings["threads"], []
+    threads = settings["threads"]
 
-    def analyse(condition: str) -> None:
-        stem, title = f"{prefix}.arma", "Gene dynamics"
-        if len(names) > 1:
-            stem, title = f"{prefix}.{names[condition]}.arma", f"{title}: {condition}"
-            output.say("", f"Condition {condition}")
-        try:
-            result = sigssm.arma.fit(data.subset(condition=condition), **settings)
-            count = clusters or min(CLUSTERS, len(result.genes))
-            labels = result.cluster(count, **comparison, seed=seed, threads=threads)
-            nearest = result.all_neighbors(neighbors, **comparison, threads=threads)
-        except InputError as error:
-            if len(names) == 1:
-                raise
-            refusals.append(f"Condition {condition}: {error}")
-            output.say(f"Not fitted: {error}")
-            return
+    def analyse(part: "TimeCourse", label: str, title: str) -> None:
+        result = sigssm.arma.fit(part, **settings)
+        count = clusters or min(CLUSTERS, len(result.genes))
+        labels = result.cluster(count, **comparison, seed=seed, threads=threads)
+        nearest = result.all_neighbors(neighbors, **comparison, threads=threads)
         members = result.members(labels, comparison["metric"], comparison["lags"])
-        output.say(*result.describe(), "", _write_tables(result, members, nearest, stem), "")
+        largest = _write_tables(result, members, nearest, output, label)
+        output.say(*result.describe(), "", largest, "")
         output.say(*(_neighbors_of(gene, result, nearest) for gene in show))
         shown = [gene for gene in show if gene in result.genes]
-        reporter.write(partial(_page, result, labels, shown, title=title, **comparison), stem)
+        page = partial(_page, result, labels, shown, title=title, **comparison)
+        reporter.write(page, f"{prefix}.{label}")
 
-    jobs.independently(analyse, names)
-    if len(refusals) < len(names):
-        output.finish()
-    if refusals:
-        raise InputError("\n".join(refusals))
+    analyse_each(data, output, "Gene dynamics", analyse)
 
 
 def _page(*arguments: Any, **settings: Any) -> Any:
@@ -153,7 +139,7 @@ def _page(*arguments: Any, **settings: Any) -> Any:
 
 
 def _write_tables(
-    result: "Dynamics", members: "pd.DataFrame", nearest: "pd.DataFrame", stem: str
+    result: "Dynamics", members: "pd.DataFrame", nearest: "pd.DataFrame", output: Output, label: str
 ) -> str:
     """Write the tables, and return the largest clusters as text."""
     import pandas as pd
@@ -164,7 +150,7 @@ def _write_tables(
     dropped = pd.DataFrame(result.dropped.items(), columns=["gene", "reason"])
     tables = {"genes": members, "clusters": summary, "neighbors": nearest, "dropped": dropped}
     for name, table in tables.items():
-        write_table(table, f"{stem}.{name}.tsv")
+        write_table(table, output.path(f"{label}.{name}.tsv"))
     formats = {
         "oscillating": "{:.0%}".format,
         "period": lambda period: f"{period:.4g}".replace("inf", "-"),

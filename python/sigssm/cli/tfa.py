@@ -7,14 +7,15 @@ import click
 
 import sigssm
 from sigssm.cli import options
-from sigssm.cli.output import Output, file_labels
+from sigssm.cli.conditions import analyse_each
+from sigssm.cli.output import Output
 from sigssm.cli.preparation import Preparation, preparation_options
 from sigssm.cli.reporting import Reporter, report_options
 from sigssm.cli.running import job_options
 from sigssm.cli.source import Reader, reading_options
-from sigssm.errors import InputError
 
 if TYPE_CHECKING:
+    from sigssm import TimeCourse
     from sigssm.report.page import Page
     from sigssm.tfa import Activity
 
@@ -55,6 +56,7 @@ LISTED = 10  # factors in the summary
 )
 @click.option("--restarts", default=8, help="Starts of the concentration model to try.")
 @click.option("--max-iter", default=5000, help="The most iterations of a fit.")
+@click.option("--show", multiple=True, metavar="FACTOR", help="List and draw it first; repeatable.")
 @reading_options
 @preparation_options
 @report_options
@@ -68,6 +70,7 @@ def command(
     variances: str | None,
     center: bool | None,
     fdr: float,
+    show: tuple[str, ...],
     reader: Reader,
     preparation: Preparation,
     reporter: Reporter,
@@ -95,31 +98,19 @@ def command(
     wanted = {name: settings[name] for name in ("cut", "min_targets", "threads", *MODELS[model])}
     wanted |= {} if center is None else {"center": center}
     wanted["variances"] = None if variances is None else reader.read(variances, output)
-    analyse = getattr(sigssm.tfa, model.replace("-", "_"))
+    fit = getattr(sigssm.tfa, model.replace("-", "_"))
 
-    names, refusals = file_labels(data.condition_names), []
-    several = len(names) > 1
+    def analyse(part: "TimeCourse", label: str, title: str) -> None:
+        result = fit(part, binding, **wanted)
+        listed = _describe(result, fdr, show)
+        _write_tables(result, fdr, output, label)
+        output.say(*listed)
+        reporter.write(partial(_page, result, fdr, show, title), f"{prefix}.{label}")
 
-    def analyse_condition(condition: str) -> None:
-        output.say("", *[f"Condition {condition}"] * several)
-        try:
-            result = analyse(data.subset(condition=condition), binding, **wanted)
-        except InputError as error:
-            refusals.append(f"Condition {condition}: " * several + str(error))
-            return
-        stem = f"{prefix}.{names[condition]}.tfa" if several else f"{prefix}.tfa"
-        _write_tables(result, fdr, stem)
-        output.say(*_describe(result, fdr))
-        reporter.write(partial(_page, result, fdr, condition if several else None), stem)
-
-    sigssm.jobs.independently(analyse_condition, names)
-    if len(refusals) < len(names):
-        output.finish()
-    if refusals:
-        raise InputError("\n".join(refusals))
+    analyse_each(data, output, "Transcription factor activity", analyse)
 
 
-def _write_tables(result: "Activity", fdr: float, stem: str) -> None:
+def _write_tables(result: "Activity", fdr: float, output: Output, label: str) -> None:
     from sigssm.files import write_table
 
     tables = {
@@ -134,11 +125,11 @@ def _write_tables(result: "Activity", fdr: float, stem: str) -> None:
     if isinstance(result, sigssm.tfa.Regression):
         tables["scores"] = result.scores()
     for name, table in tables.items():
-        write_table(table, f"{stem}.{name}.tsv")
+        write_table(table, output.path(f"{label}.{name}.tsv"))
 
 
-def _describe(result: "Activity", fdr: float) -> list[str]:
-    summary = result.summary(fdr).head(LISTED)
+def _describe(result: "Activity", fdr: float, show: tuple[str, ...]) -> list[str]:
+    summary = result.summary(fdr).loc[result.leading(LISTED, fdr, show)]
     best = [" ".join(result.targets(factor)["target"][:3]) for factor in summary.index]
     table = summary.assign(signal=summary["signal"].round(1), **{"top targets": best})
     return [
@@ -149,9 +140,7 @@ def _describe(result: "Activity", fdr: float) -> list[str]:
     ]
 
 
-def _page(result: "Activity", fdr: float, condition: str | None) -> "Page":
-    from sigssm.report.tfa import report
+def _page(*arguments: Any) -> "Page":
+    from sigssm.report.tfa import page
 
-    page = report(result, fdr)
-    page.title += "" if condition is None else f": {condition}"
-    return page
+    return page(*arguments)

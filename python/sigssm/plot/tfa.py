@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from sigssm.errors import InputError, some_of, whole_number
+from sigssm.errors import whole_number
 from sigssm.plot import canvas
 from sigssm.plot.canvas import DIVERGING, GREY, NEGATIVE, NEW_AXES, POSITIVE, shortened
 
@@ -98,13 +98,8 @@ def p_values(result: "Activity", *, ax: Axes = NEW_AXES) -> Axes:
 
 
 def _chosen(result: "Activity", factors: str | Iterable[str] | None, usual: int) -> list[str]:
-    if factors is None:
-        return list(result.summary().index[:usual])
-    names = [factors] if isinstance(factors, str) else list(dict.fromkeys(map(str, factors)))
-    if not names or (set(names) - set(result.factors)):
-        absent = some_of(name for name in names if name not in result.factors)
-        raise InputError(f"There is no factor {absent} in the result: {some_of(result.factors)}.")
-    return names
+    names = [] if factors is None else [factors] if isinstance(factors, str) else list(factors)
+    return result.leading(0 if names else usual, first=names)
 
 
 def _short(names: Iterable[str]) -> list[str]:

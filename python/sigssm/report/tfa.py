@@ -1,5 +1,6 @@
 """The report of transcription factor activity."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from sigssm.errors import some_of
@@ -8,8 +9,8 @@ from sigssm.plot import tfa as plot
 from sigssm.report.page import Page
 from sigssm.tfa import Activity, Concentration, GeneSpecific, Regression
 
-SHOWN = 6  # factors with a figure of their own
-SMALL, SQUARE, WIDE = (3.4, 2.4), (5.2, 4.6), (10.6, 5.4)
+SHOWN = 8  # factors with a figure of their own
+SQUARE, WIDE = (5.2, 4.6), (10.6, 5.4)
 
 _FOLLOWING = (
     "Each link was tested by regressing its gene on its factors' curves, estimated without that "
@@ -33,7 +34,8 @@ _WORDS: dict[type[Activity], tuple[str, str, str]] = {
         "and a covariance between factors that all genes share (the chipDyno model of Sanguinetti, "
         "Rattray and Lawrence), fitted by the exact likelihood. Each link was tested by a "
         "moderated F test of smooth changes in its gene that the gene's other factors do not "
-        "explain.",
+        "explain, and kept only if its own activity also changed by over two standard errors. So a "
+        "false link can pass if its gene changes for a reason that the network lacks.",
     ),
     Concentration: (
         "concentration",
@@ -46,59 +48,64 @@ _WORDS: dict[type[Activity], tuple[str, str, str]] = {
 }
 
 
-def report(result: Activity, fdr: float = 0.05) -> Page:
-    """The page for any of the three models."""
+def page(
+    result: Activity,
+    fdr: float = 0.05,
+    factors: Sequence[str] = (),
+    title: str = "Transcription factor activity",
+) -> Page:
+    """A report on any of the three models, in which `factors` come first."""
     name, bands, method = _WORDS[type(result)]
     summary, network, data = result.summary(fdr), result.network(fdr), result.problem.data
     leading = summary.index[summary["significant"] > 0]
-    page = Page("Transcription factor activity")
-    page.text(
+    report, shown = Page(title), result.leading(30, fdr, factors)
+    report.text(
         f"The {name} model estimated the activity of {len(summary):,} factors at "
         f"{result.activity.shape[1]} times, from {len(result.genes):,} genes that they bind.",
         f"Of {len(result.links):,} links, {len(network):,} are supported at a false discovery rate "
         f"of {fdr:g}.",
         f"The factors with most of them are {some_of(leading[:5])}." if len(leading) else "",
     )
-    page.text(*data.notes, *result.notes)
+    report.text(*data.notes, *result.notes)
 
-    page.heading("Activity")
-    page.text(f"The best supported factors, with 95% bands. {bands}")
-    for place, factor in enumerate(summary.index[:SHOWN], 1):
-        page.figure(f"activity{place}", partial(plot.activity, result, factor), size=SMALL)
-    page.figure(
+    report.heading("Activity")
+    curves = [partial(plot.activity, result, each) for each in shown[: max(SHOWN, len(factors))]]
+    report.panels("activity", curves, f"The leading factors, with 95% bands. {bands}")
+    report.figure(
         "heatmap",
-        partial(plot.heatmap, result, summary.index[:30]),
+        partial(plot.heatmap, result, shown[:30]),
         "Up to 30 factors, in order of their peaks. A column is a time, whatever the spacing.",
         (7.4, 1.4 + 0.14 * min(len(summary), 30)),
     )
-    page.table(summary, "Signal is a curve's standard deviation over its standard error.")
+    report.table(summary, "Signal is a curve's standard deviation over its standard error.")
 
-    page.heading("Links")
-    best = summary.index[0]
-    page.figure("p_values", partial(plot.p_values, result), "False links spread evenly over p.")
+    report.heading("Links")
+    best = shown[0]
+    caption = "Without any real effect, the bars would reach about the dashed line."
+    report.figure("p_values", partial(plot.p_values, result), caption)
     caption = "With 95% bars; filled where q is at most 0.05."
-    page.figure("targets", partial(plot.targets, result, best), caption)
+    report.figure("targets", partial(plot.targets, result, best), caption)
     if isinstance(result, GeneSpecific):
         draw = partial(plot.target_activity, result, best)
-        page.figure("target_activity", draw, "One factor's activity on each of its best targets.")
+        report.figure("target_activity", draw, "One factor's activity on each of its best targets.")
     if len(network):
         draw = partial(network_plot.graph, network)
-        page.figure("network", draw, "The strongest supported links.", WIDE)
-    page.table(result.links, "Search for a gene to see its regulators; rank 1 is its strongest.")
+        report.figure("network", draw, "The strongest supported links.", WIDE)
+    report.table(result.links, "Search for a gene to see its regulators; rank 1 is its strongest.")
 
     if len(summary) > 1:
-        page.heading("Factors together")
-        page.figure(
+        report.heading("Factors together")
+        report.figure(
             "correlation",
-            partial(plot.correlation, result, summary.index[:15]),
+            partial(plot.correlation, result, shown[:15]),
             "Colours are correlations, and numbers count the targets that both factors bind.",
             SQUARE,
         )
-        page.table(result.pairs(fdr), "Pairs of factors that share targets.")
+        report.table(result.pairs(fdr), "Pairs of factors that share targets.")
     if isinstance(result, Regression) and len(result.ulm):
-        page.heading("ULM and MLM")
-        page.table(result.scores(), "Each sample alone; q is over the factors of one sample.")
+        report.heading("ULM and MLM")
+        report.table(result.scores(), "Each sample alone; q is over the factors of one sample.")
 
-    page.heading("Methods")
-    page.text(method, "P-values of links were adjusted by the method of Benjamini and Hochberg.")
-    return page
+    report.heading("Methods")
+    report.text(method, "P-values of links were adjusted by the method of Benjamini and Hochberg.")
+    return report

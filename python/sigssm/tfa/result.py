@@ -1,7 +1,7 @@
 """What every model of activity returns."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -85,11 +85,11 @@ class Activity:
 
     def regulators(self, gene: str) -> pd.DataFrame:
         """The links to a gene, strongest first."""
-        return self._links_of("target", gene, self.genes).sort_values("rank")
+        return self.links[self.links["target"] == _known(gene, self.genes)].sort_values("rank")
 
     def targets(self, factor: str) -> pd.DataFrame:
         """The links from a factor, highest score first."""
-        links = self._links_of("source", factor, self.factors)
+        links = self.links[self.links["source"] == _known(factor, self.factors)]
         return links.sort_values("score", ascending=False, kind="stable")
 
     def summary(self, fdr: float = 0.05) -> pd.DataFrame:
@@ -108,6 +108,11 @@ class Activity:
         table["peak"], table["trough"] = self.activity.idxmax(axis=1), self.activity.idxmin(axis=1)
         return table.sort_values(["significant", "signal"], ascending=False, kind="stable")
 
+    def leading(self, count: int, fdr: float = 0.05, first: Iterable[str] = ()) -> list[str]:
+        """The factors in `first`, and then the best of `summary` up to `count` in all."""
+        named = dict.fromkeys(_known(name, self.factors) for name in first)
+        return list(named | dict.fromkeys(self.summary(fdr).index))[: max(count, len(named))]
+
     def pairs(self, fdr: float = 0.05) -> pd.DataFrame:
         """Each pair of factors with a target in common, most shared significant targets first."""
         shared = self.shared_targets.to_numpy()
@@ -123,11 +128,6 @@ class Activity:
         )
         order = ["shared_significant", "shared_targets"]
         return table.sort_values(order, ascending=False, kind="stable", ignore_index=True)
-
-    def _links_of(self, end: str, name: str, known: pd.Index) -> pd.DataFrame:
-        if str(name) not in known:
-            raise InputError(f"There is no {known.name} {name} in the result: {some_of(known)}.")
-        return self.links[self.links[end] == str(name)]
 
     def _shared(self, links: pd.DataFrame) -> Any:
         from scipy import sparse
@@ -149,6 +149,12 @@ class Activity:
             f"{type(self).__name__}({factors:,} factors x {times} times, {genes:,} genes: "
             f"{len(self.significant()):,} of {len(self.links):,} links pass at FDR 0.05)"
         )
+
+
+def _known(name: str, names: pd.Index) -> str:
+    if str(name) not in names:
+        raise InputError(f"There is no {names.name} {name} in the result: {some_of(names)}.")
+    return str(name)
 
 
 def link_table(
