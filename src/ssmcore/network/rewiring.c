@@ -10,24 +10,35 @@ enum {
     FEW_CELLS = 1 << 20, /* stay in the cache */
 };
 
+/* A hub gets a cell for every target, so only a short row of edges is ever searched. */
+static size_t allot_cells(const ssm_graph *graph, ssm_target_cells *of)
+{
+    size_t total = 0;
+    for (int node = 0; node < graph->nodes; node++) {
+        const int64_t degree = graph->start[2 * node + 2] - graph->start[2 * node];
+        int cells = 1;
+        while (degree > 0 && cells < graph->targets &&
+               (cells < FEW_CELLS / graph->nodes || cells < degree * CELLS_AN_EDGE)) {
+            cells *= 2;
+        }
+        of[node] = (ssm_target_cells){total, cells - 1, cells >= graph->targets};
+        total += cells;
+    }
+    return total;
+}
+
 ssm_rewiring ssm_rewiring_new(ssm_arena *arena, const ssm_graph *graph)
 {
-    const uint64_t stride = graph->targets | 1, pairs = stride * graph->nodes;
-    uint64_t cells = 1;
-    while (cells < pairs && (cells < FEW_CELLS || cells < (uint64_t)graph->edges * CELLS_AN_EDGE)) {
-        cells *= 2;
-    }
     ssm_rewiring r = {
         .original = graph,
         .graph = *graph,
         .target = SSM_NEW(arena, int, graph->edges),
         .source = SSM_NEW(arena, int, graph->edges),
         .by_sign = SSM_NEW(arena, int, graph->edges),
-        .taken = SSM_NEW(arena, uint8_t, cells),
-        .stride = stride,
-        .mask = cells - 1,
-        .exact = cells >= pairs,
+        .of = SSM_NEW(arena, ssm_target_cells, graph->nodes),
     };
+    r.cells = arena->failed ? 0 : allot_cells(graph, r.of);
+    r.taken = SSM_NEW(arena, uint8_t, r.cells);
     r.graph.target = r.target;
     for (int row = 0, negatives = 0; row < 2 * graph->nodes && !arena->failed; row++) {
         for (int e = graph->start[row]; e < graph->start[row + 1]; e++) {
@@ -40,13 +51,13 @@ ssm_rewiring ssm_rewiring_new(ssm_arena *arena, const ssm_graph *graph)
 
 static uint8_t *cell(const ssm_rewiring *r, int source, int target)
 {
-    return r->taken + ((source * r->stride + target) & r->mask);
+    return r->taken + r->of[source].first + (target & r->of[source].mask);
 }
 
 static bool has_edge(const ssm_rewiring *r, int source, int target)
 {
     int found = *cell(r, source, target);
-    if (found && !r->exact) {
+    if (!r->of[source].exact && found) {
         found = 0;
         for (int e = r->graph.start[2 * source]; e < r->graph.start[2 * source + 2]; e++) {
             found |= r->target[e] == target;
@@ -78,7 +89,7 @@ int ssm_rewire(const ssm_rewiring *r, ssm_random stream, ssm_monitor *monitor)
 {
     const int edges = r->graph.edges;
     memcpy(r->target, r->original->target, sizeof(int) * edges);
-    memset(r->taken, 0, r->mask + 1);
+    memset(r->taken, 0, r->cells);
     for (int e = 0; e < edges; e++) {
         ++*cell(r, r->source[e], r->target[e]);
     }

@@ -6,6 +6,13 @@
 #include "base/random.h"
 #include "network/graph.h"
 
+/* A source's cells, each counting those of its targets that are the same under `mask`. */
+typedef struct {
+    size_t first;
+    int mask;
+    bool exact; /* no two targets share a cell */
+} ssm_target_cells;
+
 typedef struct {
     const ssm_graph *original;
     ssm_graph graph; /* the last random one */
@@ -13,10 +20,9 @@ typedef struct {
     int *source;     /* edges */
     int *by_sign;    /* edges: the positive ones, then the negative ones */
     int positives;
-    /* The number of edges whose cell, source x stride + target, is the same under `mask`. */
-    uint8_t *taken;
-    uint64_t stride, mask;
-    bool exact; /* no two cells are the same */
+    ssm_target_cells *of; /* nodes */
+    uint8_t *taken;       /* all their cells */
+    size_t cells;
 } ssm_rewiring;
 
 /* `graph` must outlive it. The caller checks the arena. */
