@@ -4,8 +4,7 @@ from itertools import product
 
 import numpy as np
 
-FLAT_VARIANCE = 1e3  # of the constant and the covariates
-PRIOR_SQUARES = 0.1
+PRIOR_SQUARES = 1.5
 
 
 def own_lags(y, starts):
@@ -25,7 +24,7 @@ def dense_model(batch, y, inputs, decay, linger, share):
     lasting = np.linalg.inv(np.eye(size) - np.diag(linger[1:], -1))
     pushes = carry * spread @ lasting * np.sqrt(1 - linger**2)
     covariance = (1 - share) * pushes @ pushes.T + share * np.eye(size)
-    columns = np.hstack([batch.covariates.T, carry * gain @ np.vstack([np.ones(size), inputs]).T])
+    columns = np.hstack([batch.covariates.T, carry * gain @ inputs.T])
     contrasts = []
     for each in np.unique(series):
         first, *later = np.flatnonzero((series == each) & ~np.isnan(y))
@@ -42,7 +41,9 @@ def posterior(batch, target):
     odds = batch.odds.copy()
     odds[views] *= batch.edge_odds[target]
     groups = [*views.T, *([f] for f in range(len(inputs)) if f not in views)]
-    flat = np.full(1 + len(batch.covariates), FLAT_VARIANCE)
+    series = np.cumsum(batch.starts)
+    later = np.concatenate([y[(series == each) & ~np.isnan(y)][1:] for each in np.unique(series)])
+    flat = np.full(len(batch.covariates), (1 + later @ later) / len(later))
     sizes = [len(batch.steps), len(batch.lingers), len(batch.shares)]
     weights, values = [], []
     for setting in np.ndindex(*sizes):

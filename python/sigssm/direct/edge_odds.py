@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from sigssm.arrays import Floats
 
-PARENTS = 2  # expected of a gene, before any data
+PARENTS = 1  # expected of a gene at first; few, since short series cannot correct it
 MOST_FIRST_RATE = 0.2
 FIRST_BOOST = 20.0
 GRID = 12
-HUB_SPREAD = 1.5  # the SD of regulators' log odds, before any data
+MOST_HASTE = 3
+LEAST_EDGES = 0.1
+HUB_SPREAD = 1.0  # the SD of regulators' log odds, before any data
 BELIEF = 5  # that expectation counts as so many regulators
 BOOSTS = np.geomspace(1, FIRST_BOOST**2.5, 16)
 
@@ -50,7 +52,19 @@ class EdgeOdds:
             share = chance / (1 + odds * evidence)
             present += odds * share
             absent += share
-        self.odds = factors * present / absent
+        odds, wanted = factors * present / absent, self._next_count(probability)
+        for _ in range(5):
+            odds *= wanted / np.sum(odds / (1 + odds))
+        self.odds = odds
+
+    def _next_count(self, probability: Floats) -> float:
+        """An EM step for the number of edges, lengthened if it goes down on weak evidence.
+
+        Regulators compete for a target, so their odds would overshoot if all moved freely at once.
+        """
+        expected, found = np.sum(self.odds / (1 + self.odds)), probability.sum() + LEAST_EDGES
+        haste = 1 if found > expected else found / max(np.sum(probability**2), found / MOST_HASTE)
+        return float(expected * (found / expected) ** haste)
 
     def _learn_boost(self, odds: Floats, evidence: Floats) -> None:
         fits = [np.log((1 + b * odds * evidence) / (1 + b * odds)).sum() for b in BOOSTS]

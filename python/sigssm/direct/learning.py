@@ -20,7 +20,9 @@ FIRST_SETTINGS = [np.full(len(grid), 1 / len(grid)) for grid in batch.GRIDS]
 BELIEF = 3  # the first values count as so many targets
 HASTE = 2  # EM's steps are slow where the evidence is weak, so they are lengthened
 TREND = 2
-RARE = 0.02
+MOST_TILT = 0.4
+RARE = 0.02  # of the commonest kind in a family; rarer ones are no longer tried
+PLAIN_TIMING = 2  # another timing needs so many times its edges
 
 
 class Learner:
@@ -59,7 +61,9 @@ class Learner:
     def settle_timing(self) -> None:
         """Keep the timing that most edges chose, and view it through each response instead."""
         of_views = self.family == EDGE
-        timing = self.views[np.argmax(self.rate[of_views])].timing
+        votes = self.rate[of_views]
+        votes[0] *= PLAIN_TIMING
+        timing = self.views[np.argmax(votes)].timing
         self.views = [inputs.View(timing, midpoint) for midpoint in inputs.MIDPOINTS]
         self.rate = np.where(of_views, self.first_rate, self.rate)
 
@@ -145,8 +149,8 @@ def _learn_grid(first: Floats, old: Floats, visits: Floats) -> Floats:
     """An EM step, which is lengthened only in its trend along the grid: the rest is noisy."""
     new = (visits + BELIEF * first / 2) / (visits.sum() + BELIEF / 2)
     place = np.arange(len(old)) - np.sum(new * np.arange(len(old)))
-    trend = -np.sum(old * place) / np.sum(old * place**2)
-    new = new * np.exp(TREND * trend * place)
+    trend = -np.sum(old * place) / np.sum(new * place**2)
+    new = new * np.exp(np.clip(TREND * trend, -MOST_TILT, MOST_TILT) * place)
     return np.asarray(new / new.sum())
 
 

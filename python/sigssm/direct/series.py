@@ -23,10 +23,10 @@ class Series:
 
     genes: pd.Index
     dropped: dict[str, str]
-    values: Floats  # genes x samples, less the covariates' part; NaN where missing
+    values: Floats  # genes x samples, less the covariates' part and the mean first value; or NaN
     power: float  # to which the data was raised
     unit: Floats  # of each gene's values, on the data's scale
-    covariates: Floats  # covariates x samples, standardised; batches are among them
+    covariates: Floats  # covariates x samples: a constant, then the standardised others and batches
     times: Floats
     series: Integers
     conditions: Integers
@@ -88,6 +88,7 @@ def lay_out(data: TimeCourse, covariates: Floats) -> Series:
     scaled, slope = _raised(values[kept], power)
     rest = scaled - regress(scaled, terms).fitted
     noise = _noise(rest, within)
+    rest -= pd.DataFrame(rest.T).groupby(series).first().mean().to_numpy()[:, None]
     terms = terms[:, np.ptp(terms, axis=0) > 0]
     return Series(
         genes=data.genes[kept],
@@ -95,7 +96,7 @@ def lay_out(data: TimeCourse, covariates: Floats) -> Series:
         values=frozen(rest / noise[:, None]),
         power=power,
         unit=noise / slope,
-        covariates=frozen(((terms - terms.mean(axis=0)) / terms.std(axis=0)).T),
+        covariates=frozen([np.ones(len(order)), *((terms - terms.mean(0)) / terms.std(0)).T]),
         times=data.times[order],
         series=series,
         conditions=pd.factorize(design["condition"])[0],

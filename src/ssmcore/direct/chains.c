@@ -6,12 +6,13 @@
 #include "direct/innovations.h"
 #include "direct/regression.h"
 
-enum { TARGET, CONSTANT, FIRST_COVARIATE }; /* the columns before the inputs */
+enum { TARGET, FIRST_COVARIATE }; /* the columns before the inputs */
 enum { CHAINS = 2, MOST_INPUTS = 24, KEPT_ROWS = 64 };
-enum { WARM_UP_ROUNDS = 2, WARM_UP_SWEEPS = 2, SWEEPS = 6, SETTING_MOVES = 16 };
+enum { WARM_UP_ROUNDS = 2, WARM_UP_SWEEPS = 2, SWEEPS = 4, SETTING_MOVES = 12 };
 
-#define COVARIATE_PRECISION 1e-3
-#define PRIOR_SQUARES 0.1 /* of s, with one degree of freedom; the values are in units near s */
+/* Of s, with one degree of freedom. The values are in units near s; a prior that expected less
+ * would reward every input that happens to fit a short series. */
+#define PRIOR_SQUARES 1.5
 
 typedef struct {
     int setting[SSM_SETTINGS];
@@ -19,7 +20,7 @@ typedef struct {
     vec *probability, *effect; /* vectors: sums over sweeps, of the chances and of chance x beta */
 } chain;
 
-/* The constant and the covariates hold the first slots for good. */
+/* The covariates hold the first slots for good. */
 typedef struct {
     const ssm_targets *batch;
     int first_input, first_view, end_of_views;
@@ -111,17 +112,9 @@ static sampler *new_sampler(const ssm_targets *batch, ssm_arena *arena)
     if (arena->failed) {
         return NULL;
     }
-    for (int t = 0; t < n; t++) {
-        s->buffer[t] = 1;
-    }
-    set_input(&s->all, CONSTANT, s->buffer);
-    for (int column = 0; column < tiles * TILE; column++) {
-        const int f = column - first;
-        const bool is_input = f >= 0 && f < batch->inputs;
-        entries(s->precision)[column] = is_input ? batch->precision[f] : COVARIATE_PRECISION;
-        if (is_input) {
-            set_input(&s->all, column, batch->input + (size_t)f * n);
-        }
+    for (int f = 0; f < batch->inputs; f++) {
+        entries(s->precision)[first + f] = batch->precision[f];
+        set_input(&s->all, first + f, batch->input + (size_t)f * n);
     }
     return s;
 }
@@ -165,8 +158,13 @@ static void set_target(sampler *s, int64_t target)
     }
     filter_set(&s->kalman, batch, s->y, (int[SSM_SETTINGS]){0});
     int transitions = 0;
+    double squares = 1;
     for (int t = 0; t < n; t++) {
         transitions += s->kalman.weight[t] > 0;
+        squares += s->kalman.weight[t] > 0 ? s->y[t] * s->y[t] : 0;
+    }
+    for (int column = FIRST_COVARIATE; column < s->first_input; column++) {
+        entries(s->precision)[column] = transitions / squares;
     }
     s->freedom = transitions + 1;
     const int room = (transitions - batch->covariates) / 2;

@@ -1,10 +1,10 @@
 /* The batch of targets: for each, which inputs drive its hidden level x?
  *
- *   x_t = keep_t x_{t-1} + gain_t (b + sum_f beta_f input_ft) + spread_t d_t
+ *   x_t = keep_t x_{t-1} + gain_t sum_f beta_f input_ft + spread_t d_t
  *   y_t = x_t + covariates_t gamma + N(0, s^2 share)
  *
  * The disturbance d stands for all unseen causes: it has variance s^2 (1 - share), and correlation
- * linger_t with d_{t-1}. Each beta_f is zero, or N(0, s^2 / precision_f). x, d, b, beta, gamma and
+ * linger_t with d_{t-1}. Each beta_f is zero, or N(0, s^2 / precision_f). Each gamma is N(0, s^2 mean y^2): were it flat, short series would all look like random walks. x, d, beta, gamma and
  * s are integrated out. The set of inputs is sampled, and so are three settings, each on a grid. */
 #ifndef SSM_TARGETS_H
 #define SSM_TARGETS_H
@@ -22,7 +22,7 @@ typedef struct {
     int grid[SSM_SETTINGS];      /* the size of each */
     const bool *starts;          /* samples: whether a series starts here */
     const double *values;        /* targets x samples, NaN where missing */
-    const double *covariate;     /* covariates x samples */
+    const double *covariate;     /* covariates x samples; a constant is among them */
     const double *input;         /* inputs x samples: over the gap that ends at the sample */
     const double *precision;     /* inputs */
     const double *odds;          /* inputs: the prior odds of acting */
