@@ -31,6 +31,7 @@ def small_batch(seed):
         kind=np.arange(7, dtype=np.intc),
         kinds=7,
         views=2,
+        most_inputs=20,
         edge_odds=np.array([[0.5, 2.0], [1.0, 0.0]]),
         steps=steps_over(rng.uniform(0.5, 2, 36))[[1, 4, 8]],
         lingers=np.array([[0], [0.7]]) * ~starts,

@@ -12,7 +12,7 @@ cdef extern from "direct/targets.h" nogil:
         SSM_OWN_LAGS
 
     ctypedef struct ssm_targets:
-        int samples, covariates, inputs, regulators, views, kinds
+        int samples, covariates, inputs, regulators, views, kinds, most_inputs
         int grid[3]
         const void *starts
         const double *values
@@ -43,7 +43,8 @@ def sample(batch, targets, int threads, monitor):
     """An ssm_target_row for each of the numbered targets."""
     cdef ssm_targets c = ssm_targets(
         len(batch.starts), len(batch.covariates), len(batch.inputs), batch.edge_odds.shape[1],
-        batch.views, batch.kinds, [len(batch.steps), len(batch.lingers), len(batch.shares)],
+        batch.views, batch.kinds, batch.most_inputs,
+        [len(batch.steps), len(batch.lingers), len(batch.shares)],
         address(batch.starts, bool), doubles(batch.values), doubles(batch.covariates),
         doubles(batch.inputs), doubles(batch.precision), doubles(batch.odds), doubles(batch.slope),
         <int *> address(batch.kind, np.intc), doubles(batch.edge_odds), doubles(batch.steps),

@@ -45,6 +45,7 @@ class Targets:
     kind: Integers
     kinds: int
     views: int
+    most_inputs: int
     edge_odds: Floats
     steps: Floats
     lingers: Floats

@@ -17,6 +17,8 @@ FIRST_VARIANCE = np.array([0.1, 0.25, 4.0, 4.0])  # of an effect, in units of th
 LEAST_VARIANCE = np.array([0.05, 0.05, 1.0, 1.0])
 FIRST_COUNT = np.array([0.2, 1, 0.5, 0.2])  # inputs that act on a target
 FIRST_SETTINGS = [np.full(len(grid), 1 / len(grid)) for grid in batch.GRIDS]
+MOST_PARENTS, MOST_SHIFTS = 20, 100  # of one target
+WAVE_SHARE = 0.4
 BELIEF = 3  # the first values count as so many targets
 HASTE = 2  # EM's steps are slow where the evidence is weak, so they are lengthened
 TREND = 2
@@ -98,6 +100,7 @@ class Learner:
             kind=frozen(kind, np.intc),
             kinds=len(self.family),
             views=len(views),
+            most_inputs=MOST_PARENTS + min(int(series.starts.sum()) // 2, MOST_SHIFTS),
             edge_odds=frozen(self.edges.odds),
             steps=batch.steps_over(series.gaps),
             lingers=batch.LINGERS[:, None] ** series.gaps * ~series.starts,
@@ -137,6 +140,13 @@ class Learner:
         if self.series.power != 1:
             scale = "square roots" if self.series.power else "logs"
             notes.append(f"Noise grows with the level, so the values' {scale} were modelled.")
+        if self.series.common_noise:
+            notes.append("The genes rise and fall together, so their mean was made a covariate.")
+        if (share := self.series.shared_variance()) > WAVE_SHARE:
+            notes.append(
+                f"Two patterns make up {share:.0%} of the genes' variance, and genes that share a "
+                "wave look linked. --modules auto (covariates=) allows for that."
+            )
         if listed := self.edges.listed.sum():
             notes.append(
                 f"The {listed:,} prior edges among these genes were given "

@@ -13,6 +13,9 @@ from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError
 
 LEAST_TRANSITIONS = 10  # beyond one for each covariate
+MANY_GENES, ENOUGH_GENES = 20, 300  # to judge what all genes share
+COMMON_NOISE = 3  # times the variance that chance gives the median change
+MOST_SAMPLES = 5000
 POWERS = (1, 0.5, 0)  # 0 is the logarithm
 RELUCTANCE = 0.005  # to leave the data's own scale, in log-likelihood per value
 
@@ -25,6 +28,7 @@ class Series:
     dropped: dict[str, str]
     values: Floats  # genes x samples, less the covariates' part and the mean first value; or NaN
     power: float  # to which the data was raised
+    common_noise: bool  # whether the mean over genes is a covariate
     unit: Floats  # of each gene's values, on the data's scale
     covariates: Floats  # covariates x samples: a constant, then the standardised others and batches
     times: Floats
@@ -51,12 +55,26 @@ class Series:
         """The steps since the previous sample; 1 where there is none."""
         return np.where(self.starts, 1, (self.times - self.times[self.before]) / self.step)
 
+    def shared_variance(self) -> float:
+        """The share of the first two principal components; 0 if there are few genes."""
+        if len(self.genes) < MANY_GENES:
+            return 0
+        rows = self.values[:: -(-len(self.genes) // ENOUGH_GENES)]
+        scores = (rows - np.nanmean(rows, axis=1)[:, None]) / np.nanstd(rows, axis=1)[:, None]
+        variances = np.linalg.svdvals(np.nan_to_num(scores)) ** 2
+        return float(variances[:2].sum() / variances.sum())
+
 
 def lay_out(data: TimeCourse, covariates: Floats) -> Series:
     """`covariates` has a row for each of the data's samples."""
     design = data.samples[~np.isnan(data.values).all(axis=0)]
     design = design.sort_values(["condition", "replicate", "time"])
     order = design.index.to_numpy()
+    if len(order) > MOST_SAMPLES:
+        raise InputError(
+            f"A direct network is limited to {MOST_SAMPLES:,} samples, and there are "
+            f"{len(order):,}. Use fewer replicates or times."
+        )
     series = design.groupby(["condition", "replicate"]).ngroup().to_numpy()
     terms = covariates[order]
     if data.batches is not None and len(order):
@@ -87,6 +105,10 @@ def lay_out(data: TimeCourse, covariates: Floats) -> Series:
     power = _steadiest_power(values[kept], within)
     scaled, slope = _raised(values[kept], power)
     rest = scaled - regress(scaled, terms).fitted
+    common = _common_noise(rest, within)
+    if common is not None:
+        terms = np.column_stack([terms, common])
+        rest = scaled - regress(scaled, terms).fitted
     noise = _noise(rest, within)
     rest -= pd.DataFrame(rest.T).groupby(series).first().mean().to_numpy()[:, None]
     terms = terms[:, np.ptp(terms, axis=0) > 0]
@@ -95,6 +117,7 @@ def lay_out(data: TimeCourse, covariates: Floats) -> Series:
         dropped=dict(zip(data.genes[~kept], reasons[~kept], strict=True)),
         values=frozen(rest / noise[:, None]),
         power=power,
+        common_noise=common is not None,
         unit=noise / slope,
         covariates=frozen([np.ones(len(order)), *((terms - terms.mean(0)) / terms.std(0)).T]),
         times=data.times[order],
@@ -109,6 +132,17 @@ def _noise(values: Floats, within: Any) -> Floats:
     mean = np.nansum(changes, axis=1) / np.isfinite(changes).sum(axis=1).clip(1)
     spread = np.nanstd(values, axis=1)
     return np.where(mean > 0, np.maximum(mean * np.sqrt(np.pi) / 2, 1e-3 * spread), spread)
+
+
+def _common_noise(values: Floats, within: Any) -> Floats | None:
+    """The genes' mean at each sample, if they move as one far more than chance allows."""
+    scores = values / _noise(values, within)[:, None]
+    if len(scores) < MANY_GENES:
+        return None
+    changes = pd.DataFrame(np.diff(scores)[:, within]).median().to_numpy()
+    if not np.nanmean(changes**2) > COMMON_NOISE * np.pi / len(scores):
+        return None
+    return np.asarray(pd.DataFrame(scores).mean().fillna(0))
 
 
 def _raised(values: Floats, power: float) -> tuple[Floats, Floats]:

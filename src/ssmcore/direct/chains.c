@@ -7,7 +7,7 @@
 #include "direct/regression.h"
 
 enum { TARGET, FIRST_COVARIATE }; /* the columns before the inputs */
-enum { CHAINS = 2, MOST_INPUTS = 24, KEPT_ROWS = 64 };
+enum { CHAINS = 2, KEPT_ROWS = 64 };
 enum { WARM_UP_ROUNDS = 2, WARM_UP_SWEEPS = 2, SWEEPS = 4, SETTING_MOVES = 12 };
 
 /* Of s, with one degree of freedom. The values are in units near s; a prior that expected less
@@ -64,7 +64,7 @@ static void find_span(const sampler *s, int index, int *begin, int *end)
 static sampler *new_sampler(const ssm_targets *batch, ssm_arena *arena)
 {
     const int n = batch->samples, first = FIRST_COVARIATE + batch->covariates;
-    const int slots = first - 1 + MOST_INPUTS, used_tiles = slots / TILE + 1;
+    const int slots = first - 1 + batch->most_inputs, used_tiles = slots / TILE + 1;
     const int tiles = (first + batch->inputs + TILE - 1) / TILE, vectors = tiles * TILE_VECTORS;
     sampler *s = SSM_NEW(arena, sampler, 1);
     tile *all = SSM_NEW(arena, tile, tiles + used_tiles);
@@ -168,7 +168,7 @@ static void set_target(sampler *s, int64_t target)
     }
     s->freedom = transitions + 1;
     const int room = (transitions - batch->covariates) / 2;
-    s->open_slots = room < MOST_INPUTS ? room : MOST_INPUTS;
+    s->open_slots = room < batch->most_inputs ? room : batch->most_inputs;
     for (int f = 0; f < batch->inputs; f++) {
         if (regulator_of(s, s->first_input + f) < 0 || f < SSM_OWN_LAGS + batch->regulators) {
             offer(s, s->first_input + f, true);
@@ -231,6 +231,7 @@ static void move_settings(sampler *s, chain *c, int moves, double *visits)
             s->order[count++] = column;
         }
     }
+    s->used.tiles = (count + TILE - 1) / TILE;
     double present = log_posterior(s, count, c->setting);
     for (int move = 0; move < moves; move++) {
         int setting[SSM_SETTINGS];

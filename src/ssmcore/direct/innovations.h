@@ -136,13 +136,16 @@ static inline void innovate(columns *all, const filter *f, vec *squares)
 static inline void cross(const columns *all, const filter *f, int column, double *scratch, vec *out)
 {
     const tile *source = &all->tile[column / TILE];
+    int from = source->end, to = 0; /* a shift reaches only its own series */
     for (int t = source->begin; t < source->end; t++) {
         scratch[t] = f->weight[t] * *cell(source, source->innovation, column, t);
+        from = scratch[t] != 0 && t < from ? t : from;
+        to = scratch[t] != 0 ? t + 1 : to;
     }
     for (int i = 0; i < all->tiles; i++) {
         const tile *own = &all->tile[i];
-        const int begin = own->begin > source->begin ? own->begin : source->begin;
-        const int end = own->end < source->end ? own->end : source->end;
+        const int begin = own->begin > from ? own->begin : from,
+                  end = own->end < to ? own->end : to;
         vec sum[TILE_VECTORS] = {0};
         for (int t = begin; t < end; t++) {
             const vec *e = own->innovation + (size_t)(t - own->begin) * TILE_VECTORS;

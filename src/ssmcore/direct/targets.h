@@ -4,8 +4,9 @@
  *   y_t = x_t + covariates_t gamma + N(0, s^2 share)
  *
  * The disturbance d stands for all unseen causes: it has variance s^2 (1 - share), and correlation
- * linger_t with d_{t-1}. Each beta_f is zero, or N(0, s^2 / precision_f). Each gamma is N(0, s^2 mean y^2): were it flat, short series would all look like random walks. x, d, beta, gamma and
- * s are integrated out. The set of inputs is sampled, and so are three settings, each on a grid. */
+ * linger_t with d_{t-1}. Each beta_f is zero, or N(0, s^2 / precision_f). Each gamma is N(0, s^2
+ * mean y^2): were it flat, short series would all look like random walks. x, d, beta, gamma and s
+ * are integrated out. The set of inputs is sampled, and so are three settings, each on a grid. */
 #ifndef SSM_TARGETS_H
 #define SSM_TARGETS_H
 
@@ -19,6 +20,7 @@ enum { SSM_DECAY, SSM_LINGER, SSM_SHARE, SSM_SETTINGS };
  * target's own past; each view of every regulator; any others. */
 typedef struct {
     int samples, covariates, inputs, regulators, views, kinds;
+    int most_inputs;             /* that may act on one target */
     int grid[SSM_SETTINGS];      /* the size of each */
     const bool *starts;          /* samples: whether a series starts here */
     const double *values;        /* targets x samples, NaN where missing */
