@@ -57,6 +57,13 @@ def test_genes_with_too_many_times_for_a_curve_each_are_compared_by_their_averag
     assert "compared under CS" in analysis.notes[0]
 
 
+def test_three_replicates_get_no_rich_structure_and_a_constant_gene_is_left_out():
+    data = course(2)
+    analysis = mixed.analyze_course(data.replace(values=data.values * [[1], [0]]))
+    assert analysis.fit.structure.count == 2
+    assert analysis.notes[0] == "Left out, as constant or empty: gene2."
+
+
 @pytest.mark.parametrize("genes", [None, 2, 40])
 def test_threads_and_tasks_give_the_same_bytes(command, study, genes):
     study().to_csv("t.csv", index=False)

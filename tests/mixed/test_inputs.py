@@ -74,6 +74,18 @@ def test_a_boundary_is_reported_and_not_counted(study, options, name):
     assert fit.anova()["den_df"].item() == approx(62)
 
 
+def test_random_slopes_do_not_depend_on_the_origin_of_time(study):
+    frame = study()
+    frame["y"] += np.cos(frame["id"]) * frame["t"]
+    near, far, centred = (
+        mixed.fit(frame.assign(t=frame["t"] + origin), "y ~ C(t)", **COLUMNS, random=terms)
+        for origin, terms in ((0, "t"), (100, "t"), (2020, "center(t)"))
+    )
+    assert [far.minus2loglik, centred.minus2loglik] == approx([near.minus2loglik] * 2)
+    with pytest.raises(InputError, match="centre them"):
+        mixed.fit(frame.assign(t=frame["t"] + 2020), "y ~ C(t)", **COLUMNS, random="t")
+
+
 def test_a_search_that_is_cut_short_says_so(study):
     with pytest.warns(ConvergenceWarning):
         fit = mixed.fit(study(missing=0.2), "y ~ arm", **COLUMNS, covariance="TOEPH", max_iter=1)

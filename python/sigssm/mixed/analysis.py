@@ -25,6 +25,7 @@ from sigssm.mixed.structures import Structure, standard_name
 from sigssm.mixed.study import Study
 
 MOST_COUNTS = 48  # of time points, for power
+RICH_DF = 12  # between subjects, in each group, for a structure of over two parameters
 SUBJECTS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96)
 
 
@@ -84,7 +85,7 @@ def analyze(
     ----------
     use : str, optional
         The structure to test under, such as "CSH" or "CSH by treatment". By default the one of
-        least BIC; independent errors only if there is no other, or there are random terms.
+        least BIC, but not independent errors, nor a rich structure where subjects are few.
     between : str, optional
         Another structure, for the terms that are constant within subjects.
     effect : str, optional
@@ -99,7 +100,7 @@ def analyze(
     diagonal = is_diagonal(random_covariance)
     named = [None if name is None else _named(study, name, diagonal) for name in (use, between)]
     table, structures = compare_study(study, covariance, diagonal, "ml", threads, executor)
-    fit = fit_study(study, named[0] or _best(study, table, structures), method, df)
+    fit = fit_study(study, named[0] or best_structure(study, table, structures), method, df)
     outer = fit if named[1] is None else fit_study(study, named[1], method, df)
     notes = list(dict.fromkeys(fit.notes + outer.notes))
 
@@ -169,12 +170,23 @@ def _named(study: Study, label: str, diagonal: bool) -> Structure:
     return study.structure(standard_name(name), bool(by), diagonal)
 
 
-def _best(study: Study, table: pd.DataFrame, structures: dict[str, Structure]) -> Structure:
+def best_structure(
+    study: Study, table: pd.DataFrame, structures: dict[str, Structure]
+) -> Structure:
+    """The choice among the results of `compare_study`."""
     if not structures:
         raise InputError(some_of(f"{label}: {note}" for label, note in table["note"].items()))
-    # A correlation too weak to be chosen still makes the tests of independence reject too often.
-    safe = [label for label, each in structures.items() if each.kind != "IND" or study.random]
+    safe = [label for label, each in structures.items() if _keeps_level(study, each)]
     return structures[table["bic"][table.index.isin(safe or structures)].round(4).idxmin()]
+
+
+def _keeps_level(study: Study, structure: Structure) -> bool:
+    """Whether tests under a structure can be trusted when BIC has chosen it."""
+    if structure.kind == "IND" and not structure.random:
+        return False  # a correlation too weak to be chosen still makes it reject too often
+    own = structure.count - len(structure.random_entries)
+    needed = max(RICH_DF, 2 * len(study.times) * (structure.kind == "UN")) * structure.groups
+    return own <= 2 or study.strata[0] >= needed
 
 
 def _parameters(fit: Fit, notes: list[str]) -> pd.DataFrame:

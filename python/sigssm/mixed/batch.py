@@ -31,7 +31,7 @@ OUTCOMES = (  # ssm_outcome
     "the search stopped before it converged",
     "the likelihood grows without limit as the covariance becomes singular, so the data are too "
     "few for this structure",
-    "the MIVQUE0 estimate is not positive definite",
+    "the estimated covariance is not positive definite",
     "there are no more values than fixed effects",
     "the fixed effects are all but collinear",
     "the fixed effects fit the values exactly, leaving no variation",

@@ -24,9 +24,9 @@ MOST_COLUMNS = 4000
 NEGLIGIBLE = 1e-7
 
 
-def independent(gram: Floats) -> Any:
+def independent(gram: Floats, least: float = 1e-10) -> Any:
     """Which columns add to those before them, from their cross-products."""
-    return core.independent_columns(np.array(gram, order="C"), 1e-10 * gram.diagonal())
+    return core.independent_columns(np.array(gram, order="C"), least * gram.diagonal())
 
 
 def term_name(term: Term) -> str:

@@ -157,7 +157,7 @@ def _table(
     found: dict[str, Any], aicc: Floats, names: list[str], ranks: dict[str, Integers]
 ) -> pd.DataFrame:
     """From arrays of genes x structures. `ranks` are each effect's numerator df, by gene."""
-    genes, best = np.arange(len(aicc)), aicc.argmin(axis=1)
+    genes, best = np.arange(len(aicc)), aicc.round(6).argmin(axis=1)
     fitted = np.isfinite(aicc[genes, best])
     plausible = aicc < aicc[genes, best, None] + PLAUSIBLE
     table = {"structure": np.where(fitted, np.take(names, best), "")}
@@ -170,5 +170,7 @@ def _table(
         columns = {"F": F[deciding], "df": df[deciding], "p": p[deciding]}
         table |= {f"{name}_{effect}": values for name, values in columns.items()}
         table[f"q_{effect}"] = q_values(p[deciding])
-        notes[fitted & np.isnan(p[deciding])] += f"; too few values to test {effect}"
+        notes[fitted & np.isnan(p[deciding])] += (
+            f"; too few values to test {effect}, or it is confounded"
+        )
     return pd.DataFrame(table | {"note": [note.removeprefix("; ") for note in notes]})

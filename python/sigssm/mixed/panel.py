@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sigssm.data.timecourse import TimeCourse
+from sigssm.errors import InputError, some_of
 from sigssm.mixed.analysis import Analysis, analyze
 
 SUBJECT = ("gene", "condition", "replicate")
@@ -37,7 +38,13 @@ def analyze_course(data: TimeCourse, formula: str | None = None, **options: Any)
     condition, gene, time as a factor, and their interactions up to 400 coefficients. The group
     is the condition, and the control is the first condition in the data.
     """
-    frame = long_table(data)
+    varies = np.fmax.reduce(data.values, axis=1) > np.fmin.reduce(data.values, axis=1)
+    notes = [f"Left out, as constant or empty: {some_of(data.genes[~varies])}."] * (
+        not varies.all()
+    )
+    if not varies.any():
+        raise InputError(notes[0])
+    frame = long_table(data.take(varies))
     settings: dict[str, Any] = {"group": "condition"} if len(data.condition_names) > 1 else {}
     usual, complete = _usual_formula(frame)
     # Where the genes' shapes are left in the errors, weighting the times by a fitted covariance
@@ -45,7 +52,7 @@ def analyze_course(data: TimeCourse, formula: str | None = None, **options: Any)
     averaged = formula is None and not complete and options.get("use") is None
     settings |= {"between": "CS"} if averaged else {}
     analysis = analyze(frame, formula or usual, subject=SUBJECT, time="time", **settings | options)
-    return replace(analysis, notes=(_AVERAGED,) * averaged + analysis.notes)
+    return replace(analysis, notes=(*notes, *[_AVERAGED] * averaged, *analysis.notes))
 
 
 def long_table(data: TimeCourse) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from sigssm.data.times import read_times
 from sigssm.errors import InputError, some_of
 from sigssm.mixed.batch import MAX_ITER, METHODS, Problem
 from sigssm.mixed.columns import Columns, Factor, is_gap
-from sigssm.mixed.design import Design
+from sigssm.mixed.design import Design, independent
 from sigssm.mixed.formula import Formula
 from sigssm.mixed.structures import BY_RANK, SPATIAL, TIMELESS, Structure, evenly_spaced
 
@@ -97,6 +97,12 @@ class Study:
             design = Design(varying.terms(self.columns, len(rows)), len(rows))
             self.random_names = design.names
             self.z = np.ascontiguousarray(design.matrix.toarray() * self.root_weights[:, None])
+            # D's estimates lose twice the digits that the terms share.
+            if not independent(self.z.T @ self.z, 3e-4).all():
+                raise InputError(
+                    f"The random terms {random} are all but collinear. If times are far from "
+                    "zero, centre them: 1 + center(time)."
+                )
         if aliased := self.design.aliased:
             self.notes.append(
                 "The design is rank deficient, through empty cells or collinear terms. These "

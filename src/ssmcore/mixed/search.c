@@ -67,15 +67,32 @@ static int beside(const ssm_search *s, const factor_entry *e, int i, int j)
     return e->first + ssm_random_parameter(&s->l->structure, i > j ? i : j, i > j ? j : i);
 }
 
+/* The first `terms` products in the entry of L L' at `e`. */
+static double factor_product(const ssm_search *s, const factor_entry *e, int terms)
+{
+    double sum = 0;
+    for (int k = s->l->structure.diagonal ? e->row : 0; k < terms; k++) {
+        sum += s->point[beside(s, e, e->row, k)] * s->point[beside(s, e, e->column, k)];
+    }
+    return sum;
+}
+
 static void set_theta(ssm_search *s)
 {
     memcpy(s->l->theta, s->point, sizeof(double) * s->l->q);
     for (factor_entry e = {.parameter = -1}; next_factor(s, &e);) {
-        double sum = 0;
-        for (int k = s->l->structure.diagonal ? e.row : 0; k <= e.column; k++) {
-            sum += s->point[beside(s, &e, e.row, k)] * s->point[beside(s, &e, e.column, k)];
-        }
-        s->l->theta[e.parameter] = sum;
+        s->l->theta[e.parameter] = factor_product(s, &e, e.column + 1);
+    }
+}
+
+/* The reverse, by Cholesky's factorisation. */
+static void set_point(ssm_search *s)
+{
+    memcpy(s->point, s->l->theta, sizeof(double) * s->l->q);
+    for (factor_entry e = {.parameter = -1}; next_factor(s, &e);) {
+        const double left = s->point[e.parameter] - factor_product(s, &e, e.column);
+        const double pivot = s->point[beside(s, &e, e.column, e.column)];
+        s->point[e.parameter] = e.row == e.column ? sqrt(left) : left / pivot;
     }
 }
 
@@ -363,9 +380,7 @@ int ssm_search_run(ssm_search *s, int max_iter, ssm_monitor *monitor)
     s->iterations = 0;
     for (int start = 0; start < starts; start++) {
         ssm_start(l, STARTS[start], s->scratch);
-        for (size_t a = 0; a < q; a++) {
-            s->point[a] = s->role[a] == SSM_RANDOM ? sqrt(l->theta[a]) : l->theta[a];
-        }
+        set_point(s);
         at_best = false;
         if (!evaluate(s) || (!thorough && outcome == SSM_CONVERGED && l->f > record)) {
             continue;

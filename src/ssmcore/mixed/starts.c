@@ -83,28 +83,28 @@ static double correlation_of(const ssm_likelihood *l, const moments *m, int a, d
     return r > 0 && m->count[a] > 0 ? pow(r, m->count[a] / m->exponents[a]) : r;
 }
 
-/* The mean of Z[:, column]^2, which sets the scale of that random term. */
-static double random_square(const ssm_likelihood *l, int column)
-{
-    double sum = 0;
-    for (int i = 0; i < l->layout.patterns; i++) {
-        const ssm_pattern *at = &l->layout.pattern[i];
-        for (int j = 0; j < at->visits.n; j++) {
-            sum += at->count * pow(at->visits.z[j * l->structure.random + column], 2);
-        }
-    }
-    return sum > 0 ? sum / l->layout.values : 1;
-}
-
-/* Sets every group's D to a diagonal that explains `share` times the residual variance. */
+/* Sets every group's D to explain `share` times the residual variance. As a multiple of the
+ * inverse of Z'Z, it gives the same V whatever the origin and the unit of time. */
 static void start_random(ssm_likelihood *l, double share)
 {
     const ssm_structure *s = &l->structure;
-    for (int i = 0; i < s->random; i++) {
-        const double variance = share / s->random / random_square(l, i);
-        for (double *theta = l->theta; theta < l->theta + l->q; theta += l->each) {
+    const int r = s->random;
+    double *gram = l->block, log_determinant;
+    memset(gram, 0, sizeof(double) * r * r);
+    for (int i = 0; i < l->layout.patterns; i++) {
+        const ssm_pattern *at = &l->layout.pattern[i];
+        for (const double *z = at->visits.z; z < at->visits.z + at->visits.n * r; z += r) {
+            for (int a = 0; a < r * r; a++) {
+                gram[a] += s->diagonal && a / r != a % r ? 0 : at->count * z[a / r] * z[a % r];
+            }
+        }
+    }
+    ssm_invert_symmetric(r, gram, l->vector, &log_determinant);
+    for (double *theta = l->theta; theta < l->theta + l->q; theta += l->each) {
+        for (int i = 0; i < r; i++) {
             for (int j = s->diagonal ? i : 0; j <= i; j++) {
-                theta[ssm_random_parameter(s, i, j)] = i == j ? variance * theta[0] : 0;
+                theta[ssm_random_parameter(s, i, j)] =
+                    share * theta[0] * l->layout.values / r * gram[i * r + j];
             }
         }
     }
@@ -154,7 +154,9 @@ void ssm_start(ssm_likelihood *l, ssm_guess guess, double *scratch)
         theta[0] -= s->kind == SSM_CS ? theta[1] : 0;
     }
     /* Where the series' own correlation starts high, the random terms start low. */
-    start_random(l, isnan(rho) ? 1 : rho > 0.5 ? 0.05 : rho > 0 ? 3 : 30);
+    if (s->random > 0) {
+        start_random(l, isnan(rho) ? 1 : rho > 0.5 ? 0.05 : rho > 0 ? 3 : 30);
+    }
 }
 
 int ssm_mivque0(ssm_likelihood *l, double *scratch, bool *estimable)

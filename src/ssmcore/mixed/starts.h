@@ -10,7 +10,7 @@ typedef struct {
 } ssm_guess;
 
 /* Variances from the least-squares residuals, with the correlation `rho` between neighbours, or
- * the residuals' own correlations if it is NaN. D is diagonal. Scratch holds 4 q. */
+ * the residuals' own correlations if it is NaN. Scratch holds 4 q. */
 void ssm_start(ssm_likelihood *l, ssm_guess guess, double *scratch);
 
 /* Whether the structure has a variance for each time, and the residuals differ in mean by time. */
