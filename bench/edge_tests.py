@@ -21,19 +21,25 @@ DESIGNS = {
     "uneven": {"times": (0, 1, 2, 4, 8, 12)},
     "2 series": {"series": 2},
     "noisy, with gaps": {"noise": 1.5, "missing": 0.1},
+    "nearly one path": {"shared": 0.9},
     "batches, removed": {"batches": 1},
 }
 
 
-def simulated(F, seed, times=range(10), series=4, noise=0.5, missing=0, batches=0, idle=0):
+def simulated(
+    F, seed, times=range(10), series=4, noise=0.5, missing=0, batches=0, shared=0, idle=0
+):
     """Data and its loadings. A gene belongs to one module, but the first `idle` ones to none.
 
-    `batches` is the sd of each series' own shift, which is then removed.
+    `batches` is the sd of each series' own shift, which is then removed. `shared` is the part of
+    the innovations' variance that all series have in common.
     """
     rng = np.random.default_rng([seed, 4])
     sizes = rng.choice([-1, 1], GENES) * rng.uniform(0.7, 1.3, GENES) * (np.arange(GENES) >= idle)
     H = np.eye(K)[np.arange(GENES) % K] * sizes[:, None]
     states = rng.standard_normal((series, times[-1] + 1, K))
+    if shared:
+        states = np.sqrt(1 - shared) * states + rng.normal(0, np.sqrt(shared), states.shape[1:])
     for step in range(1, times[-1] + 1):
         states[:, step] += states[:, step - 1] @ F.T
     values = np.einsum("ik,stk->ist", H, states[:, times])

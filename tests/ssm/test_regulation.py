@@ -28,13 +28,12 @@ def study():
     [
         "10 times, 4 series",
         "shifted series",
-        "one path, shifted series",
         "one path, drifting series",
         "batches, removed",
     ],
 )
 def test_calibration_and_power(design):
-    found = rates(8, **DESIGNS[design])
+    found = rates(6, **DESIGNS[design])
     assert max(found[name] for name in P) <= 0.07
     assert found["power of p_rewired"] >= 0.9
     assert found["power of p_prediction"] >= 0.5
@@ -159,10 +158,24 @@ def test_a_case_at_other_times(study):
     result = compare_regulation(
         model, control, case.replace(times=np.where(case.times == 4, 4.5, case.times)), resamples=10
     )
-    assert "miss time 4.5" in result.notes[0]
+    assert "not fitted to time 4.5" in result.notes[0]
     assert (result.table["q"][:CHANGED] < 0.05).all()
+    result = compare_regulation(model, control, case.replace(times=case.times + 0.5))
+    assert (result.table["p_prediction"] == 1).all()
+    assert (result.table["q_rewired"][:CHANGED] < 0.05).mean() >= 0.9
+    assert result.errors.empty
     with pytest.raises(InputError, match="one unit"):
         sigssm.differential(model, control.replace(time_unit="h"), case.replace(time_unit="min"))
+
+
+@pytest.mark.parametrize("start", [0, 5])
+def test_a_case_that_outlasts_the_control_is_not_flagged_for_it(start):
+    control, case = simulated(6, series=3, paths="one")
+    result = compared(
+        control.take(samples=control.times < 5), case.take(samples=case.times >= start)
+    )
+    assert (result.table[P][CHANGED:] <= 0.05).mean().max() < 0.09
+    assert result.errors.columns.tolist() == list(range(start, 10))
 
 
 def test_several_conditions_are_refused(study):

@@ -6,8 +6,7 @@ from sigssm.plot import regulation as plot
 from sigssm.report.page import Page
 from sigssm.ssm.regulation import Regulation
 
-GENES_DRAWN, MODULES_DRAWN = 6, 12
-SMALL = (3.3, 2.4)  # inches
+GENES_DRAWN, MODULES_DRAWN = 8, 12
 
 METHODS = (
     "Profiles were compared by a moderated F-test of condition and condition x time (Smyth 2004), "
@@ -47,19 +46,23 @@ def add_findings(report: Page, result: Regulation, prefix: str = "") -> None:
         "p asks whether the profile differs, p_prediction whether the control's model predicts it "
         "badly, and p_rewired whether its tie to the modules has changed.",
     )
-    report.text("The genes with the least p follow. Points are samples, and lines are their means.")
-    for rank, gene in enumerate(ranked.index[:GENES_DRAWN], 1):
-        report.figure(f"{prefix}gene_{rank}", partial(plot.gene, result, gene), size=SMALL)
-
-    report.heading("Prediction errors")
-    report.figure(
-        f"{prefix}errors",
-        partial(plot.errors, result),
-        "When the worst predicted genes leave the control's model: red is higher than predicted.",
-        (7.5, 4.8),
+    report.panels(
+        f"{prefix}genes",
+        [partial(plot.gene, result, gene) for gene in ranked.index[:GENES_DRAWN]],
+        "The genes with the least p. Points are samples, and lines are their means.",
     )
+    if not result.errors.empty:
+        report.heading("Prediction errors")
+        report.figure(
+            f"{prefix}errors",
+            partial(plot.errors, result),
+            "When the worst predicted genes leave the control's model: red is above it.",
+            (7.5, 4.8),
+        )
     report.heading("Modules")
-    report.text("A module can change its course while its genes stay tied to it as before.")
-    for number in result.modules.index[:MODULES_DRAWN]:
-        report.figure(f"{prefix}module_{number}", partial(plot.module, result, number), size=SMALL)
+    report.panels(
+        f"{prefix}modules",
+        [partial(plot.module, result, number) for number in result.modules.index[:MODULES_DRAWN]],
+        "A module can change its course while its genes stay tied to it as before.",
+    )
     report.table(result.modules, "The largest difference in each module's activity, and its test.")

@@ -166,8 +166,8 @@ def _why_empty(method: str, level: float, genes: int, df: float) -> str:
         reason = "The permutation test has little power; the bootstrap has more."
     elif df < FEW_DF:
         reason = (
-            f"The design leaves about {df:.0f} degrees of freedom for the dynamics, as replicates "
-            "that follow one course count as one. More times, or a smaller k, would help."
+            f"The design leaves few degrees of freedom for the dynamics (about {df:.0f}); "
+            "replicates that follow one course count as one. More times or a smaller k would help."
         )
     else:
         reason = "The modules' activity at one time says too little about the next."

@@ -23,6 +23,11 @@ class Layout:
     series: int
     steps: int
 
+    @property
+    def moves(self) -> int:
+        """From one sampled step of a series to its next."""
+        return len(set(zip(self.series_of, self.step_of, strict=True))) - self.series
+
 
 def lay_out(values: Floats, series_of: Integers, step_of: Integers, series: int) -> Layout:
     values = np.ascontiguousarray(values)

@@ -1,8 +1,9 @@
 """How well a model predicts other data, gene by gene (Yamaguchi et al. 2008)."""
 
+from collections.abc import Callable
 from concurrent.futures import Executor
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,7 @@ from sigssm.ssm.states import States
 from sigssm.statistics import q_values
 
 RESAMPLES = 100  # they give only a mean and a spread
+MOST_DRAWN = 100_000_000  # resamples x genes
 # A fit's F is less persistent than the true one, so its draws vary too little, the more so the
 # fewer moves between samples it saw. These widen them; they were set by bench/differential.py.
 WIDER, BIAS_MARGIN = 1.15, 3
@@ -79,9 +81,38 @@ def prediction_test(
     PredictionTest(0 of 100 genes at q < 0.05)
     """
     resamples, seed = resample_count(resamples), random_seed(seed)
-    data, lacking = matched(model, data)
-    data, missed = _on_grid(model, data)
+    data, notes = matched(model, data)
+    if resamples * len(model.genes) > MOST_DRAWN:
+        raise InputError(
+            f"With {len(model.genes):,} genes, resamples can be at most "
+            f"{MOST_DRAWN // len(model.genes):,}. They give only a mean and a spread, so "
+            f"{RESAMPLES} are enough."
+        )
+    held = np.isfinite(data.values).any(axis=0)
+    steps = np.where(held, [_step_of(model, time) for time in data.times], -1)
+    # Between and beyond the times that it was fitted to, a model's errors have no known size.
+    known = np.isin(steps, model.grid.steps)
+    if missed := some_of(f"{time:g}" for time in np.unique(data.times[held & ~known])):
+        notes.append(f"The model was not fitted to time {missed}, which p_prediction leaves out.")
 
+    table = pd.DataFrame({"misfit": np.nan, "p_prediction": np.nan}, model.genes)
+    if known.any():
+        run = partial(jobs.run, label="Resampling", threads=threads, executor=executor)
+        table[:] = np.column_stack(_test(model, data.take(samples=known), resamples, seed, run))
+    table["q_prediction"] = q_values(table["p_prediction"])
+    if untested := some_of(table.index[table["p_prediction"].isna()]):
+        notes.append(f"p_prediction is 1 for lack of values for {untested}.")
+
+    reached = steps >= 0
+    errors = _errors(model, data.take(samples=reached))[0].T if reached.any() else None
+    by_time = pd.DataFrame(errors, pd.Index(data.times[reached], name="time"), model.genes, float)
+    return PredictionTest(table.fillna(1), by_time.groupby(level=0).mean().T, tuple(notes))
+
+
+def _test(
+    model: Model, data: TimeCourse, resamples: int, seed: int, run: Callable[[Predictions], Floats]
+) -> tuple[Floats, Floats]:
+    """Each gene's misfit and p-value, NaN if it has no value."""
     # Draws go in an order that does not depend on the input's.
     steps = model.grid.steps_of(data.times)
     rows, columns = np.argsort(model.r, kind="stable"), np.lexsort((data.replicates, steps))
@@ -95,33 +126,19 @@ def prediction_test(
         design_of(case, None if data.batches is None else data.batches[columns]),
         resamples,
     )
-    draws = succeeded(jobs.run(batch, label="Resampling", threads=threads, executor=executor))
+    draws = succeeded(run(batch))
     logs = np.log(np.maximum(draws, np.finfo(draws.dtype).tiny))
     centre, sd = np.empty((2, len(rows)))
     centre[rows], sd[rows] = logs.mean(axis=0, dtype=float), logs.std(axis=0, dtype=float, ddof=1)
-    moves = len(set(zip(control.series_of, control.step_of, strict=True))) - control.series
-    sd *= WIDER + (model.k + BIAS_MARGIN) / max(moves, 1)
+    sd *= WIDER + (model.k + BIAS_MARGIN) / max(control.moves, 1)
 
     # The refits lose no degrees of freedom to batches, so r gets back those that the model lost.
-    unbatched = replace(
-        model, r=model.r * unbiased_noise(replace(model, batches=0), observed)[1] / df
-    )
-    errors, variances = _errors(unbatched, level_batches(model, data))
+    r = model.r * unbiased_noise(replace(model, batches=0), observed)[1] / df
+    errors, variances = _errors(replace(model, r=r), level_batches(model, data))
     misfit = np.nansum(errors**2 / variances, axis=1)
     tested = (misfit > 0) & (sd > 0)
-    excess = np.log(misfit, out=centre.copy(), where=tested) - centre
-    p = np.ones(len(rows))
-    p[tested] = special.stdtr(df[tested], -excess[tested] / sd[tested])
-    untested = some_of(model.genes[~tested])
-    notes = [f"p_prediction is 1 for lack of values for {untested}."] * bool(untested)
-    table = {"misfit": np.exp(excess), "p_prediction": p, "q_prediction": q_values(p)}
-    errors = errors if data.batches is None and not model.batches else _errors(model, data)[0]
-    by_time = pd.DataFrame(errors.T, pd.Index(data.times, name="time"), model.genes)
-    return PredictionTest(
-        pd.DataFrame(table, model.genes),
-        by_time.groupby(level=0).mean().T,
-        (*lacking, *missed, *notes),
-    )
+    excess = np.log(misfit, out=np.full(len(rows), np.nan), where=tested) - centre
+    return np.exp(excess), special.stdtr(df, -excess / sd)
 
 
 def _errors(model: Model, data: TimeCourse) -> tuple[Floats, Floats]:
@@ -133,19 +150,12 @@ def _errors(model: Model, data: TimeCourse) -> tuple[Floats, Floats]:
     ]
 
 
-def _on_grid(model: Model, data: TimeCourse) -> tuple[TimeCourse, list[str]]:
-    """The samples that hold a value at a time that the model can reach, and a note of the rest."""
-    times, reached = np.unique(data.times[np.isfinite(data.values).any(axis=0)]), []
-    for time in times:
-        with suppress(InputError):
-            model.grid.steps_of(np.array([time]))
-            reached.append(time)
-    if not reached:
-        model.grid.steps_of(times)  # raises, with the reason
-    missed = some_of(f"{time:g}" for time in np.setdiff1d(times, reached))
-    notes = [f"The model's steps miss time {missed}, which p_prediction leaves out."] * bool(missed)
-    held = np.isin(data.times, reached) & np.isfinite(data.values).any(axis=0)
-    return data.take(samples=held), notes
+def _step_of(model: Model, time: float) -> int:
+    """-1 if the model's steps miss the time."""
+    try:
+        return int(model.grid.steps_of(np.array([time]))[0])
+    except InputError:
+        return -1
 
 
 def _fitted_layout(model: Model, rows: Integers) -> Layout:

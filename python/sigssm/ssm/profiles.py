@@ -31,6 +31,10 @@ def compare_profiles(values: Floats, design: TimeCourse, moderated: bool = True)
     sides = [np.unique(time_of[side]) for side in (~is_case, is_case)]
     common, fewest = np.intersect1d(sides[0], sides[1]), min(map(len, sides))
     paired = 2 * len(common) > fewest
+    # One curve cannot be compared with another far beyond its ends.
+    first, last = max(side[0] for side in sides) - 1, min(side[-1] for side in sides) + 1
+    if not paired and not (within := (first <= time_of) & (time_of <= last)).all():
+        return compare_profiles(values[:, within], design.take(samples=within), moderated)
     smooth = not paired or len(time_of) - sum(map(len, sides)) < max(len(common) / 2, 2)
     # Polynomials in the times' ranks suit the usual spacing, dense where the response is quick.
     terms = min(max(fewest // 2, 1), MOST_TERMS)
@@ -39,7 +43,11 @@ def compare_profiles(values: Floats, design: TimeCourse, moderated: bool = True)
     null = with_batches(indicators(time_of) if paired else curves[time_of], design.batches)
     tested = basis[time_of] * is_case[:, None]
     small, large = regress(values, null), regress(values, np.hstack([null, tested]))
-    p = _p_values(small, large, large, _sphericity(values, large, design), moderated)
+    error = large
+    if not paired:  # replicates would all share the curves' misfit
+        cells = with_batches(indicators(time_of, is_case), design.batches)
+        error = _gain(large, regress(values, cells))
+    p = _p_values(small, large, error, _sphericity(values, large, design), moderated)
 
     # The tested terms' coefficients, from what the null leaves of them (Frisch and Waugh).
     left = tested.T - regress(tested.T, null).fitted
@@ -78,13 +86,15 @@ def compare_loadings(data: TimeCourse, states: Floats) -> Floats:
         )
         for groups in (terms[:, :1], conditions, series)
     )
-    between = by_condition._replace(
-        rss=np.maximum(by_condition.rss - by_series.rss, 0), df=by_condition.df - by_series.df
-    )
+    between = _gain(by_condition, by_series)
     sphericity = _sphericity(data.values, plain, data)
     return np.fmax(
         *(_p_values(joint, by_condition, error, sphericity) for error in (by_condition, between))
     )
+
+
+def _gain(small: Regression, large: Regression) -> Regression:
+    return small._replace(rss=np.maximum(small.rss - large.rss, 0), df=small.df - large.df)
 
 
 def _shift_size(values: Floats, fit: Regression, design: Floats, series: Floats) -> float:

@@ -135,14 +135,9 @@ def compare_regulation(
 ) -> Regulation:
     """`differential`, with the tests of the modules' trajectories and the errors by time."""
     data, notes = _join(model, control, case)
-    is_case = data.conditions != data.conditions[0]
+    case = data.take(samples=data.conditions != data.conditions[0])
     prediction = prediction_test(
-        model,
-        data.take(samples=is_case),
-        resamples=resamples,
-        seed=seed,
-        threads=threads,
-        executor=executor,
+        model, case, resamples=resamples, seed=seed, threads=threads, executor=executor
     )
     states, activity = _joint_states(model, data, threads)
     design = _with_baselines(data)

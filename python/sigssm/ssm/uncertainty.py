@@ -157,7 +157,7 @@ def bootstrap(
     executor: Executor | None,
 ) -> Bootstrap:
     """Free F, starting from the model; then draw from that fit, and refit each draw."""
-    rows, k = np.argsort(problem.rows), model.k
+    rows = np.argsort(problem.rows)
     free = _with_free_dynamics(model, problem, rows, threads)
     design = design_of(
         problem.layout, None if data.batches is None else data.batches[problem.columns]
@@ -175,7 +175,7 @@ def bootstrap(
     # A gene's loadings are its regression on the states that this experiment happened to have.
     path = states.smoothed(states.series[states.held], data.times[states.held]).mean
     errors = len(path) * np.linalg.pinv(_gram(path, path)).astype(float)
-    df = 1 / (1 / _dynamics_df(problem, source.shared, design.batches, k) + 1 / (len(T) - 1))
+    df = 1 / (1 / _dynamics_df(problem, source.shared) + 1 / (len(T) - 1))
     return Bootstrap(
         model, free.F, W, noise, gene_df, observed, errors, df, design.batches, T, F, M
     )
@@ -215,13 +215,12 @@ def _shared_innovations(states: States) -> Floats:
     return whiten @ between @ whiten
 
 
-def _dynamics_df(problem: Problem, shared: Floats, batches: int, k: int) -> float:
+def _dynamics_df(problem: Problem, shared: Floats) -> float:
     """The moves between samples, counting correlated ones for less, minus what was fitted."""
     layout = problem.layout
-    moves = len(set(zip(layout.series_of, layout.step_of, strict=True))) - layout.series
     correlation = np.square(shared).sum(axis=0)
-    moves /= 1 + (layout.series - 1) * np.square(correlation).mean()
-    return max(moves - k - max(batches, 1), 1)
+    moves = layout.moves / (1 + (layout.series - 1) * np.square(correlation).mean())
+    return max(moves - len(shared) - max(problem.batches, 1), 1)
 
 
 def _gram(left: Floats, right: Floats) -> Floats:
