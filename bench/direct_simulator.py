@@ -1,6 +1,6 @@
-"""Time courses from random networks with saturating kinetics, after the model that
-GeneNetWeaver describes (Marbach et al. 2010; Schaffter et al. 2011).
+"""Time courses from random networks: linear ones, and ones with saturating kinetics.
 
+The kinetics are in the manner of GeneNetWeaver, which made the DREAM4 data.
 Proteins bind in modules by Hill kinetics, mRNA and protein follow Langevin equations, and the
 mRNA is measured with microarray noise. Each series has its own perturbation from time 0 to 500.
 """
@@ -71,7 +71,7 @@ class Kinetics:
         return (chance * (self.rates[:, :, None] + shift[:, None]).clip(0, 1)).sum(axis=1)
 
 
-def simulate(seed, genes=100, series=10):
+def kinetic(seed, genes=100, series=10):
     """A TimeCourse, and the true edges as a targets x regulators table."""
     rng = np.random.default_rng(seed)
     edges = random_edges(rng, genes)
@@ -91,3 +91,25 @@ def simulate(seed, genes=100, series=10):
     values = mrna * rng.lognormal(0, np.sqrt(0.001 + 0.689 / (1 + mrna / 0.01)))
     replicates = np.repeat(np.arange(series), len(TIMES))
     return sigssm.TimeCourse(values / values.max(), np.tile(TIMES, series), replicates), edges
+
+
+def linear(seed, genes, series, times, parents=1.5, noise=0.3, sources=None, kept=(0.1, 0.8)):
+    """A stable x(t) = A x(t - 1) + N(0, 1), measured with `noise`, and A off its diagonal.
+
+    Only the first `sources` genes regulate others; `kept` is the range of the diagonal.
+    """
+    rng, sources = np.random.default_rng(seed), sources or genes
+    own = rng.uniform(*kept, (genes, 1))
+    while True:
+        weights = rng.normal(0, 0.4, (genes, sources))
+        weights *= (rng.random(weights.shape) < parents / sources) * (1 - np.eye(genes, sources))
+        if np.abs(np.linalg.eigvals(weights[:sources] + np.diag(own[:sources, 0]))).max() < 1:
+            break
+    state, states = np.zeros((genes, series)), []
+    for _ in range(50 + times):
+        state = own * state + weights @ state[:sources] + rng.normal(size=state.shape)
+        states.append(state)
+    values = np.stack(states[50:], axis=2).reshape(genes, -1)
+    values += noise * rng.normal(size=values.shape)
+    design = np.tile(np.arange(times), series), np.repeat(np.arange(series), times)
+    return sigssm.TimeCourse(values, *design), weights

@@ -91,8 +91,8 @@ class Direct:
             effort=self.effort,
             threads=threads,
         )
-        write_table(network.targets, f"{output.prefix}.network.targets.tsv")
-        write_table(network.regulators, f"{output.prefix}.network.regulators.tsv")
+        write_table(network.targets, output.path("network.targets.tsv"))
+        write_table(network.regulators, output.path("network.regulators.tsv"))
         reach = network.regulators["targets"]
         output.say(
             f"Direct network of {len(network.genes):,} genes and {len(reach):,} candidate "

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from sigssm.arrays import Floats
 
-PARENTS = 1  # expected of a gene at first; few, since short series cannot correct it
+# A gene expects one regulator at first, or less with fewer transitions than this: short series
+# cannot correct too dense a start.
+AMPLE_TRANSITIONS = 100
 MOST_FIRST_RATE = 0.2
 FIRST_BOOST = 20.0
 GRID = 12
@@ -23,9 +25,11 @@ BOOSTS = np.geomspace(1, FIRST_BOOST**2.5, 16)
 class EdgeOdds:
     """`odds` is targets x regulators, and zero where `possible` is false."""
 
-    def __init__(self, possible: NDArray[np.bool_], listed: NDArray[np.bool_]) -> None:
+    def __init__(
+        self, possible: NDArray[np.bool_], listed: NDArray[np.bool_], transitions: int
+    ) -> None:
         self.possible, self.listed = possible, listed & possible
-        rate = min(PARENTS / possible.shape[1], MOST_FIRST_RATE)
+        rate = min(min(transitions / AMPLE_TRANSITIONS, 1) / possible.shape[1], MOST_FIRST_RATE)
         self.boost = FIRST_BOOST
         self.centre = rate / (1 - rate) / np.mean(self._factors()[possible])
         self.odds: Floats = self.centre * self._factors()

@@ -42,7 +42,8 @@ class Learner:
         perturbed: Sequence[tuple[float, float]],
     ) -> None:
         self.series, self.regulators = series, regulators
-        self.edges = EdgeOdds(np.arange(len(series.genes))[:, None] != regulators, listed)
+        possible = np.arange(len(series.genes))[:, None] != regulators
+        self.edges = EdgeOdds(possible, listed, int(np.sum(~series.starts)))
         self.views = [inputs.View(timing, None) for timing in inputs.TIMINGS]
         self.shifts = inputs.shifts(series, perturbed)
         self.family = np.r_[[OWN] * OWN_LAGS, [EDGE] * len(self.views), SHIFT + self.shifts.shared]

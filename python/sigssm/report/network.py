@@ -5,7 +5,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from sigssm.direct.result import DirectNetwork
 from sigssm.plot import network as plots
+from sigssm.report import direct
 from sigssm.report.network_findings import LEVEL, Findings
 from sigssm.report.page import Page
 
@@ -47,6 +49,8 @@ def page(findings: Findings, label: str | None = None, color: str | None = None)
         report.table(links, _LINKS)
     if len(findings.network):
         _network(report, findings, label, color)
+    if isinstance(findings.network, DirectNetwork):
+        direct.add_section(report, findings.network)
     if findings.tables["motifs"]["count"].any():
         _loops(report, findings)
     if "enrichment" in findings.tables:
