@@ -46,18 +46,33 @@ def on_noise(model):
     return {f"p<{level}": np.mean(np.array(p) < level) for level in (0.05, 0.01, 0.001)}
 
 
+def errors(seed):
+    """For each kind of error bar, the estimates' errors in standard errors."""
+    data, binding, truth = tfa.simulate(missing=0.1, seed=seed)
+    result = tfa.regression(data, truth.links.rename(columns={"strength": "weight"}))
+    yield "regression, a curve", (result.activity - truth.activity) / result.activity_sd
+
+    result = tfa.concentration(data, binding)
+    yield "concentration, a curve's shape", shape_errors(result, truth.activity)
+    links = result.targets("TF1").merge(truth.links, on=["source", "target"])
+    found, true = links["strength_x"], links["strength_y"]
+    matched = true * (found @ true) / (true @ true)
+    yield "concentration, a relative strength", (found - matched) / links["strength_sd"]
+
+    data, binding, activity = simulate_gene_specific(300, 6, np.arange(20), seed)
+    result = tfa.gene_specific(data, binding)
+    mean, sd = result.target_activity("TF1")
+    true = activity.loc["TF1"].loc[mean.index].to_numpy()
+    yield "gene_specific, a link", (mean - true) / sd
+    true = np.average(true, axis=0, weights=1 / (sd**2).mean(axis=1))
+    miss = result.activity.loc["TF1"] - true
+    yield "gene_specific, a curve", miss / result.activity_sd.loc["TF1"]
+
+
 def coverage():
-    errors = {"regression": [], "gene_specific, a link": [], "concentration, shape": []}
-    of_regression, of_links, of_shape = errors.values()
-    for seed in SEEDS:
-        data, binding, truth = tfa.simulate(missing=0.1, seed=seed)
-        of_shape += list(shape_errors(tfa.concentration(data, binding), truth.activity))
-        result = tfa.regression(data, truth.links.rename(columns={"strength": "weight"}))
-        of_regression += list(np.ravel((result.activity - truth.activity) / result.activity_sd))
-        data, binding, activity = simulate_gene_specific(300, 6, np.arange(20), seed)
-        mean, sd = tfa.gene_specific(data, binding).target_activity("TF1")
-        of_links += list(np.ravel((mean - activity.loc["TF1"].loc[mean.index].to_numpy()) / sd))
-    return [{"bars": name, "cover": np.mean(np.abs(e) < 1.96)} for name, e in errors.items()]
+    each = [(name, e) for seed in range(30) for name, part in errors(seed) for e in np.ravel(part)]
+    table = pd.DataFrame(each, columns=["bars", "cover"])
+    return (table["cover"].abs() < 1.96).groupby(table["bars"]).mean().reset_index()
 
 
 def cell_cycle():
@@ -82,6 +97,9 @@ def cell_cycle():
                 "random links, p<.05": np.mean(np.array(p) < 0.05),
             }
         )
+    mean, _ = results[1].target_activity("ACE2")
+    print("Gene-specific peaks:", mean[:4].idxmax(axis=1).to_dict())
+    print(results[1].correlation["ACE2"][["FKH1", "FKH2", "MBP1", "SKN7", "SWI5"]].to_dict())
     return rows
 
 

@@ -52,16 +52,16 @@ def against_decoupler(name, data, links):
 
 def dynamic(name, data, links):
     models = tfa.gene_specific, tfa.concentration
-    seconds = cpu_seconds(*(partial(model, data, links, threads=1) for model in models), repeats=2)
+    seconds = cpu_seconds(*(partial(model, data, links, threads=1) for model in models), repeats=3)
     return {"data": name, "gene_specific s": seconds[0], "concentration s": seconds[1]}
 
 
 def main():
     if find_spec("decoupler"):
-        print("One call of `regression` gives the activities, link tests, ULM and MLM")
+        print("One call of `regression` gives the activities, ULM and MLM")
         show(against_decoupler(*case) for case in cases())
     rows = [dynamic("cdc15, Lee", *yeast())] if DATA.is_dir() else []
-    for genes in (2000, 8000, 32000):
+    for genes in (200, 2000, 20000):
         data, links, _ = tfa.simulate(genes, 100, range(24), missing=0.05)
         rows.append(dynamic(f"{genes:,} x 24, 100 factors", data, links))
     show(rows)

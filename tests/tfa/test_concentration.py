@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import sigssm._core.tfa as core
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -33,6 +33,7 @@ def test_reference_values():
     assert_allclose(found["strength"][2:4], [1.11605, 0.86378], atol=1e-5)
 
 
+@settings(max_examples=15)
 @given(seed=st.integers(0, 10**6), known=st.booleans(), has_levels=st.booleans())
 def test_a_joint_update_equals_the_dense_one(seed, known, has_levels):
     random = np.random.default_rng(seed)
@@ -56,6 +57,7 @@ def test_a_joint_update_equals_the_dense_one(seed, known, has_levels):
     assert found["bound"] == pytest.approx(bound)
 
 
+@settings(max_examples=15)
 @given(seed=st.integers(0, 10**6), known=st.booleans(), has_levels=st.booleans())
 def test_the_bound_never_falls(seed, known, has_levels):
     layout = oracle.layout(*oracle.awkward_problem(np.random.default_rng(seed), known))

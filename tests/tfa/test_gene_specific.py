@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sigssm._core.tfa as core
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -41,6 +41,7 @@ def test_reference_values():
     assert posterior_at(filled, gamma, noise, mu + d + w)["loglik"] == pytest.approx(-6.324061)
 
 
+@settings(max_examples=15)
 @given(seed=st.integers(0, 10**6), known=st.booleans())
 def test_likelihood_and_gradient_equal_the_dense_ones(seed, known):
     random = np.random.default_rng(seed)

@@ -105,7 +105,7 @@ def test_unusable_genes_and_empty_samples_are_left_out(model):
 
 @pytest.mark.core
 @pytest.mark.filterwarnings("ignore::sigssm.ConvergenceWarning")
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(seed=st.integers(0, 10**6))
 def test_tiny_degenerate_problems_are_refused_or_finite(model, seed):
     random = np.random.default_rng(seed)

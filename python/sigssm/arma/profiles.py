@@ -80,8 +80,8 @@ def too_uneven(grid: Grid, how_many: str) -> InputError:
     return InputError(
         f"ARMA models need equally spaced times, though some may be skipped. On a grid of step "
         f"{grid.step:g}, {how_many} of the times {some_of((f'{t:g}' for t in grid.times), 8)} are "
-        f"neighbours. Give a step to round them to (step={spacing:.3g}, or --step on the "
-        "command line), or step='index' to space them evenly."
+        f"neighbours. Give step='index' (--step index) to space them evenly, or a step such as "
+        f"{spacing:.3g} to round them to."
     )
 
 
