@@ -1,5 +1,6 @@
 """Preparing data and writing the report: calibration, and time beside a gene-by-gene peer."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -70,20 +71,34 @@ def speed(genes, times, replicates, missing):
     return size | {"prepare s": whole, "F-test s": test, "x statsmodels": peer * genes / 100 / test}
 
 
-def report_cost(genes):
+def children_seconds():
+    return sum(os.times()[2:4])
+
+
+def report_cost(genes, conditions=1):
+    """In CPU seconds. The fit is cut short, so that its own time does not blur the difference."""
     with tempfile.TemporaryDirectory() as folder:
-        sigssm.simulate(genes, 4, replicates=3)[0].write(f"{folder}/in.tsv")
-        fit = [sys.executable, "-m", "sigssm", "fit", "in.tsv", "-o", "out", "--genes", "all"]
+        data = sigssm.simulate(genes, 4, replicates=3 * conditions)[0]
+        data.replace(conditions=data.replicates.astype(int) % conditions).write(f"{folder}/in.tsv")
+        options = "--genes all --threads 1 --restarts 1 --shuffles 0 --tol 100"
+        fit = [sys.executable, "-m", "sigssm", "fit", "in.tsv", "-o", "out", *options.split()]
 
         def run(*more):
             subprocess.run([*fit, *more], cwd=folder, check=True, capture_output=True)
 
-        without, with_report = best_seconds(lambda: run("--no-report"), run, repeats=2)
-        size = Path(folder, "out.report.html").stat().st_size / 1e6
-    return {"genes": genes, "fit s": without, "report adds s": with_report - without, "MB": size}
+        without, with_report = best_seconds(
+            lambda: run("--no-report"), run, repeats=2, clock=children_seconds
+        )
+        sizes = [page.stat().st_size / 1e6 for page in Path(folder).glob("*.html")]
+    return {
+        "genes": genes,
+        "pages": len(sizes),
+        "they add s": with_report - without,
+        "most MB": max(sizes),
+    }
 
 
 def main():
     calibration()
     show([speed(6000, 6, 6, 0), speed(60_000, 20, 10, 0), speed(60_000, 20, 10, 0.05)])
-    show([report_cost(800), report_cost(20_000)])
+    show([report_cost(800), report_cost(20_000), report_cost(5000, 2)])

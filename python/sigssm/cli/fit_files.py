@@ -3,6 +3,7 @@
 import pandas as pd
 
 from sigssm.cli.comparison import write_comparison
+from sigssm.cli.diff import write_regulation
 from sigssm.cli.output import Output
 from sigssm.files import write_table
 from sigssm.report.fit_results import Findings, Results
@@ -35,9 +36,7 @@ def write_findings(findings: Findings, output: Output) -> None:
         output.say("", *write_comparison(findings.comparison, f"{findings.prefix}.comparison"))
     for name, regulation in findings.regulations.items():
         stem = f"{findings.prefix}.{findings.results.conditions[name]}.diff"
-        write_table(regulation.ranked(), f"{stem}.genes.tsv")
-        write_table(regulation.modules, f"{stem}.modules.tsv")
-        output.say("", *regulation.summary())
+        output.say("", *write_regulation(regulation, stem))
     if findings.prefix not in findings.fits:
         output.say(*findings.results.notes)
 

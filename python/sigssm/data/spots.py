@@ -21,7 +21,8 @@ def combine(data: TimeCourse, how: str) -> TimeCourse:
     slot = gene_of * count + pd.Series(gene_of).groupby(gene_of).cumcount().to_numpy() % count
     means = pd.DataFrame(data.values).groupby(slot).mean().reindex(range(len(genes) * count))
     if count == 1:
-        note = f"Averaged the repeated spots of {(copies > 1).sum():,} genes"
+        repeated = int((copies > 1).sum())
+        note = f"Averaged the repeated spots of {repeated:,} gene{'s' * (repeated > 1)}"
         note += ", since most genes have only one" * (how != "average")
         return noted(data, f"{note}; {len(genes):,} genes remain.", values=means, genes=genes)
     return noted(

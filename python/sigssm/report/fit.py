@@ -25,7 +25,7 @@ from sigssm.ssm.modules import gene_table
 THIRD = (3.45, 2.7)  # inches: three such figures fill a row
 MOST_PANELS = 12
 MOST_LISTED = 2000  # rows of a table that is also in a file
-MOST_REFITTED = 4000  # genes, for the heat maps of other k
+MOST_REFITTED = 2500  # genes, for the heat maps of other k
 BARS = np.array([*"▁▂▃▄▅▆▇█ "])
 MOST_BARS = 16
 
@@ -62,7 +62,7 @@ def _prediction(report: Page, model: Model, results: Results) -> None:
         "the earlier samples.",
     )
     report.table(
-        table.head(MOST_LISTED),
+        table,
         "The worst first. The misfit is a gene's squared errors over those typical of unchanged "
         "data.",
     )

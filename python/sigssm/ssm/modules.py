@@ -20,18 +20,12 @@ ALTERNATING = -0.5  # correlation between neighbouring times
 
 def top_genes(model: Parameters, top: int | None) -> pd.DataFrame:
     top = None if top is None else whole_number("top", top, 1)
-    parts = []
-    for module, weights in zip(model.module_names, model.D, strict=True):
-        for sign in (1, -1):
-            rows = np.argsort(-sign * weights, kind="stable")[:top]
-            rows = rows[sign * weights[rows] > 0]
-            part = {
-                "module": module,
-                "sign": "+" if sign > 0 else "-",
-                "rank": np.arange(len(rows)) + 1,
-            }
-            parts.append(pd.DataFrame(part | {"gene": model.genes[rows], "weight": weights[rows]}))
-    return pd.concat(parts, ignore_index=True)
+    signed = np.stack([model.D, -model.D], axis=1)  # modules x signs x genes
+    order = np.argsort(-signed, axis=2, kind="stable")[:, :, :top]
+    module, side, rank = np.nonzero(np.take_along_axis(signed, order, axis=2) > 0)
+    rows = order[module, side, rank]
+    columns = {"module": module + 1, "sign": np.where(side, "-", "+"), "rank": rank + 1}
+    return pd.DataFrame(columns | {"gene": model.genes[rows], "weight": model.D[module, rows]})
 
 
 def activity_table(model: Parameters, data: TimeCourse) -> pd.DataFrame:
