@@ -66,14 +66,14 @@ def enrichment():
     import gseapy
 
     rng, genes = np.random.default_rng(0), np.array([f"G{n}" for n in range(15_000)], object)
-    sizes = np.geomspace(10, 500, 5000).astype(int)
+    sizes = np.geomspace(10, 500, 1000).astype(int)
     sets = {f"set{n}": list(rng.choice(genes, size, False)) for n, size in enumerate(sizes)}
     lists = {f"list{n}": list(rng.choice(genes, 50, False)) for n in range(8)}
     ours, peer = cpu_seconds(
         partial(genesets.enrichment, lists, sets, genes),
         lambda: [gseapy.enrich(each, sets, list(genes), no_plot=True) for each in lists.values()],
     )
-    print("8 lists against 5,000 sets")
+    print("8 lists against 1,000 sets")
     show([{"s": ours, "GSEApy s": peer, "ratio": peer / ours}])
 
 

@@ -66,7 +66,8 @@ def main():
         rows = []
         for kind, make in cases.items():
             changed = {"reversed": CHANGED, "unrelated": GENES}.get(kind, 0)
-            seeds = range(1000, 1040 if changed or replicates > 3 else 1100)
+            runs = 40 if changed or replicates > 3 else 100 if kind in KINDS else 300
+            seeds = range(1000, 1000 + runs)
             found = rates((make(replicates, seed) for seed in seeds), changed, threads=1)
             rows.append({"data": kind, "replicates": replicates} | found)
         show(rows)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -63,6 +64,14 @@ def test_an_empty_network_is_explained(command, model):
     said = command("network", "m.model.npz", "-o", "x", "--threshold", 9)
     assert "No edge reaches the threshold, 9" in said
     assert "No edge reaches" in Path("x.network.report.html").read_text("utf-8")
+
+
+def test_a_comma_can_be_part_of_a_genes_name(command, model):
+    replace(model, genes=model.genes.str.replace("gene", "ARG5,")).save("m.model.npz")
+    command(
+        "network", "m.model.npz", "--around", "ARG5,6", "--threshold", 0, "--distance", 0, *QUICK
+    )
+    assert table("edges")["source"].tolist() == ["ARG5,6"]
 
 
 def test_the_direct_network(command):

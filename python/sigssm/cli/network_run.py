@@ -72,7 +72,7 @@ class Run:
         model, course, genes = self._read()
         sets = genesets.read(self.gene_sets, genes, self.set_column) if self.gene_sets else {}
         # Tried on no edges first, so that a mistake shows before the long part.
-        seeds, empty = self._seeds(sets), self._annotated(self._no_edges(genes))
+        seeds, empty = self._seeds(sets, genes), self._annotated(self._no_edges(genes))
         self._narrowed(empty, seeds)
 
         network = self._narrowed(self._infer(model, course), seeds)
@@ -151,16 +151,18 @@ class Run:
         edges = pd.DataFrame(columns=["source", "target", *measures])
         return Network(edges.astype(dict.fromkeys(measures, float)), genes)
 
-    def _seeds(self, sets: Sets) -> list[str]:
-        genes: list[str] = []
+    def _seeds(self, sets: Sets, genes: pd.Index) -> list[str]:
+        seeds: list[str] = []
         for name in self.around:
-            if name in sets:
-                genes += sets[name]
+            if name in genes:  # such as ARG5,6
+                seeds.append(name)
+            elif name in sets:
+                seeds += sets[name]
             elif os.path.isfile(name):
-                genes += read_table(name, header=False).iloc[:, 0].tolist()
+                seeds += read_table(name, header=False).iloc[:, 0].tolist()
             else:
-                genes += name.split(",")
-        return genes
+                seeds += name.split(",")
+        return seeds
 
     def _annotated(self, network: Network) -> Network:
         network = network if self.annotations is None else network.annotate(self.annotations)
@@ -194,6 +196,8 @@ class Run:
             before, network = len(network), step(network)
             if len(network) < before:
                 note = f"Of {before:,} edges, {option} kept {len(network):,}."
+                if option == "--around" and not len(network) and self.direct is None:
+                    note += " Those genes' edges may be weaker: raise --top."
                 network = replace(network, notes=(*network.notes, note))
         return network
 
