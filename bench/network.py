@@ -69,9 +69,10 @@ def enrichment():
     sizes = np.geomspace(10, 500, 1000).astype(int)
     sets = {f"set{n}": list(rng.choice(genes, size, False)) for n, size in enumerate(sizes)}
     lists = {f"list{n}": list(rng.choice(genes, 50, False)) for n in range(8)}
+    enrich = partial(gseapy.enrich, background=list(genes), no_plot=True)
     ours, peer = cpu_seconds(
         partial(genesets.enrichment, lists, sets, genes),
-        lambda: [gseapy.enrich(each, sets, list(genes), no_plot=True) for each in lists.values()],
+        lambda: [enrich(each, sets) for each in lists.values()],
     )
     print("8 lists against 1,000 sets")
     show([{"s": ours, "GSEApy s": peer, "ratio": peer / ours}])

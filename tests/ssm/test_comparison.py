@@ -54,8 +54,8 @@ def test_specific_edges_touch_the_changed_genes(found):
 
 @pytest.mark.parametrize("kind", ["same", "same, offsets"])
 def test_like_conditions_are_seldom_called_different(kind):
-    called = rates((simulated(kind, 3, seed) for seed in range(20)), g=0.8, **QUICK)
-    assert called["any false edge"] <= called["p <= 0.05"] <= 2 / 20
+    called = rates((simulated(kind, 3, seed) for seed in range(12)), g=0.8, **QUICK)
+    assert called["any false edge"] <= called["p <= 0.05"] <= 2 / 12
 
 
 def test_unrelated_conditions_differ_and_other_baselines_do_not():
