@@ -40,7 +40,8 @@ def every_gene(genes=10_000):
     for truth, missing in [*((truth, 0) for truth in TRUTHS), ("AR(1) 0.6", 0.1)]:
         table = mixed.fit_genes(null_course(truth, genes, missing=missing))
         rates = {effect: (table[f"p_{effect}"] < 0.05).mean() for effect in EFFECTS}
-        yield {"truth": truth, "missing": missing} | rates
+        tail = (table.filter(regex="^p_") < 0.001).mean(axis=None)
+        yield {"truth": truth, "missing": missing} | rates | {"all three, at 0.001": tail}
 
 
 def chosen_tests(frame):

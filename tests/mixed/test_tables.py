@@ -75,3 +75,13 @@ def test_classical_anova_agrees_with_compound_symmetry(study):
     means = frame["y"].to_numpy().reshape(8, 2, 4).mean(axis=2)
     assert tables["split_plot"].loc["arm", "p"] == approx(stats.ttest_ind(*means.T).pvalue)
     assert np.all(np.diff(tables["means"]["minus2loglik"]) < 0)
+
+
+def test_a_pilots_imbalance_in_a_covariate_is_no_effect(study):
+    frame = study()
+    frame["x"] = frame["id"] % 2 + np.cos(frame["id"])
+    tables = [
+        mixed.power(mixed.fit(frame, f"I(y + {slope} * x) ~ x + arm * C(t)", **COLUMNS))
+        for slope in (0, 5)
+    ]
+    assert tables[0]["power"].to_numpy() == approx(tables[1]["power"].to_numpy())

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from textwrap import wrap
 from typing import Any
 
@@ -242,10 +243,15 @@ def _power(fits: list[Fit], factor: str) -> pd.DataFrame:
     counts = np.unique(np.linspace(1, levels, MOST_COUNTS).round().astype(int))
     tables = {}
     for fit in fits:
+        asked = partial(power, fit, factor=factor)
+        by_subjects = asked(times=levels, subjects=SUBJECTS)
+        # With more subjects than are needed, the curves would be flat.
+        enough = by_subjects["subjects"][by_subjects["power"] >= 0.95]
+        subjects = min([*enough, *asked(times=levels)["subjects"]])
         parts = {
-            f"{spacing} times": power(fit, factor=factor, times=counts, spacing=spacing)
+            f"{spacing} times": asked(times=counts, subjects=subjects, spacing=spacing)
             for spacing in ("first", "spread")
         }
-        parts["subjects"] = power(fit, factor=factor, times=levels, subjects=SUBJECTS)
+        parts["subjects"] = by_subjects
         tables[fit.name] = _stacked("varying", parts).droplevel(-1)
     return _stacked("structure", tables)

@@ -41,8 +41,8 @@ def fit_genes(
     Parameters
     ----------
     covariance : a structure, or several
-        With several, a p-value is the largest among those within 4 of the best AICC. Testing under
-        the best one alone would reject too often.
+        With several, a p-value is the largest of theirs, each discounted by exp(-x / 2) if its
+        AICC is 4 + x above the best. Testing under the best alone would reject too often.
     degree : int, optional
         Model time as a polynomial of this degree, not with a mean for each time. Designs without
         replicates need it.
@@ -50,8 +50,8 @@ def fit_genes(
 
     Returns
     -------
-    A row a gene: the best `structure` by AICC; `F_`, `df_` (denominator), `p_` and `q_` for
-    `condition`, `time` and `interaction`; and a `note` with the reason where there is no test.
+    A row a gene: the best `structure` by AICC; for `condition`, `time` and `interaction`, its `F_`
+    and `df_` (denominator), and `p_` and `q_`; and a `note` with the reason where there is no test.
 
     Examples
     --------
@@ -159,18 +159,17 @@ def _table(
     """From arrays of genes x structures. `ranks` are each effect's numerator df, by gene."""
     genes, best = np.arange(len(aicc)), aicc.round(6).argmin(axis=1)
     fitted = np.isfinite(aicc[genes, best])
-    plausible = aicc < aicc[genes, best, None] + PLAUSIBLE
+    excess = aicc - np.where(fitted, aicc[genes, best], 0)[:, None]
+    weights = np.exp((PLAUSIBLE - excess).clip(max=0) / 2)  # Akaike's, beyond a margin
     table = {"structure": np.where(fitted, np.take(names, best), "")}
     reasons = np.take(batch.OUTCOMES, found["outcome"][:, 0].astype(int))
     notes = np.where(fitted, "", reasons).astype(object)
     for number, (effect, rank) in enumerate(ranks.items()):
-        F, df = (np.where(plausible, found[name][..., number], np.nan) for name in ("F", "df"))
-        p = special.fdtrc(rank[:, None], df, F)
-        deciding = genes, np.nan_to_num(p, nan=-1).argmax(axis=1)
-        columns = {"F": F[deciding], "df": df[deciding], "p": p[deciding]}
+        F, df = found["F"][..., number], found["df"][..., number]
+        each = np.where(np.isfinite(aicc), weights * special.fdtrc(rank[:, None], df, F), np.nan)
+        p = np.fmax.reduce(each, axis=1)
+        p[np.isnan(each[genes, best])] = np.nan
+        columns = {"F": F[genes, best], "df": df[genes, best], "p": p, "q": q_values(p)}
         table |= {f"{name}_{effect}": values for name, values in columns.items()}
-        table[f"q_{effect}"] = q_values(p[deciding])
-        notes[fitted & np.isnan(p[deciding])] += (
-            f"; too few values to test {effect}, or it is confounded"
-        )
+        notes[fitted & np.isnan(p)] += f"; too few values to test {effect}, or it is confounded"
     return pd.DataFrame(table | {"note": [note.removeprefix("; ") for note in notes]})

@@ -163,7 +163,13 @@ def _from_pilot(fit: Fit, factor: str | None) -> tuple[Floats, Floats, int]:
         raise InputError(
             "Power needs a pilot with times, and a factor that is constant within subjects."
         )
-    fitted = pd.Series(study.design.matrix @ fit.estimates.beta)
+    # Terms without the factor or time are left out, lest their imbalance count as an effect.
+    counted = [
+        any(each.values is chosen or study.time_name in each.columns for each in term)
+        for term in study.design.terms
+    ]
+    beta = fit.estimates.beta * np.take(counted, study.design.column_terms)
+    fitted = pd.Series(study.design.matrix @ beta)
     means = fitted.groupby([codes, study.level]).mean().unstack().to_numpy()
     groups = study.groups.levels if fit.structure.groups > 1 else [None]
     by_group = np.array([fit.covariance_matrix(group) for group in groups])

@@ -157,8 +157,7 @@ def power(table: pd.DataFrame, against: str = "times", *, ax: Axes = NEW_AXES) -
     There is a curve for each value of the other, and of a named index.
     """
     other = {"times": "subjects", "subjects": "times"}[against]
-    named = [name for name in table.index.names if name]
-    keys = named + [other] * (not named or table[other].nunique() > 1)
+    keys = [*filter(None, table.index.names), other]
     curves = table.reset_index().groupby(keys, sort=False)
     lines = {}
     for (key, own), color in zip(curves, _colors(len(curves)), strict=True):
@@ -169,7 +168,7 @@ def power(table: pd.DataFrame, against: str = "times", *, ax: Axes = NEW_AXES) -
         lines[label] = ax.plot(own[against], own["power"], ".-", ms=4, color=color)[0]
     ax.axhline(0.8, color=GREY, lw=0.6, ls=":")
     ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-    _legend(ax, lines, width=44)
+    _legend(ax, lines, width=56, least=1)
     label = "time points" if against == "times" else "subjects in each condition"
     ax.set(xlabel=label, ylabel="power", ylim=(0, 1.03))
     return ax
@@ -195,8 +194,10 @@ def _series(ax: Axes, times: pd.Series, values: pd.Series, owners: pd.Series, co
     ax.add_collection(LineCollection(lines, color=color, lw=0.6, alpha=0.35))
 
 
-def _legend(ax: Axes, marks: dict[Any, Any], beside: bool = False, width: int = 24) -> None:
-    if 1 < len(marks) <= MOST_NAMED:
+def _legend(
+    ax: Axes, marks: dict[Any, Any], beside: bool = False, width: int = 24, least: int = 2
+) -> None:
+    if least <= len(marks) <= MOST_NAMED:
         place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if beside else {}
         labels = [shortened(name, width) for name in marks]
         ax.legend(

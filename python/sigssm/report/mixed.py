@@ -7,7 +7,7 @@ import pandas as pd
 
 from sigssm.data.timecourse import TimeCourse
 from sigssm.mixed import Analysis
-from sigssm.mixed.genes import EFFECTS, PLAUSIBLE, describe
+from sigssm.mixed.genes import EFFECTS, describe
 from sigssm.plot import mixed as plot
 from sigssm.report.page import Page
 
@@ -175,5 +175,5 @@ def _genes(report: Page, genes: pd.DataFrame) -> None:
     report.table(
         genes.filter(regex="^(structure|[pq]_|note)"),
         "One model a gene, by REML. The structure is the best by AICC; a p-value is the largest "
-        f"among the structures within {PLAUSIBLE} of it. q is the false discovery rate.",
+        "among the structures that fit nearly as well. q is the false discovery rate.",
     )
