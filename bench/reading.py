@@ -45,7 +45,7 @@ def main(genes=60_000):
             ours, bare = best_seconds(
                 partial(sigssm.read, path),
                 partial(pd.read_csv, path, index_col=0, **marks),
-                repeats=2,
+                repeats=3,
                 clock=time.process_time,
             )
             rows.append({"file": kind, "sigssm s": ours, "pandas s": bare, "ratio": ours / bare})

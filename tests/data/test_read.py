@@ -195,6 +195,7 @@ def test_options_settle_a_file(read, text, options):
         ("0h,2h,4h\n15,2,3\n35,4,5\n", {}, "no column of gene names"),
         ("gene,0,5\na,1,2\ngene,0,5\na,3,4\n", {}, "second table"),
         ("gene,0,5,gene,0,5\na,1,2,b,3,4\nb,5,6,a,7,8\n", {}, "second table"),
+        (",,wt,,,ko,\ngene,0,2,4,0,2,4\na,1,2,3,4,5,6\n", {}, "Column 2 is in no group"),
         ("gene,0,5\na,5%,6%\nb,1,2\n", {}, "'5%' of a"),
         ("@time,,5\na,1,2\nb,3,4\n", {}, "time of sample in column 2"),
         ("@time\t0\t1,440\na\t1\t2\n", {}, "1,440 may set off thousands"),
@@ -240,7 +241,9 @@ def test_genes_named_like_parts_of_a_design(read, gene):
         ",wt,,,,ko,,,\n,0h,,2h,,0h,,2h,\ngene,1,2,1,2,1,2,1,2",
         "Strain,wt,,,,ko,,,\nTime,0,,2,,0,,2,\nReplicate,1,2,1,2,1,2,1,2",
         ",wt,,,,ko,,,\ngene,0h,,2h,,0h,,2h,",
-        "gene,wt 0h,,wt 2h,,ko 0h,,ko 2h,",
+        ",wt,,,,ko,,,\n,0,,2,,0,,2,",
+        "Gene,wt 0h,wt 0h,wt 2h,wt 2h,ko 0h,ko 0h,ko 2h,ko 2h\n,1,2,1,2,1,2,1,2",
+        "ID,wt 0h,,wt 2h,,ko 0h,,ko 2h,",
     ],
 )
 def test_merged_headings(read, header):
@@ -325,7 +328,13 @@ def test_repeated_and_damaged_gene_names(read):
     assert read(text, average_duplicates=True).values[:2, 0].tolist() == [1, 2]
 
 
+def test_groups_of_unequal_size(read):
+    data = read(",wt,,ko,,dead\ngene,0,2,0,2,0\na,1,2,3,4,5\nb,2,3,4,5,6\n")
+    assert list(data.conditions) == ["wt", "wt", "ko", "ko", "dead"]
+
+
 def test_numbers_as_gene_names(read):
+    assert list(read(",g0,g1,g2\n0,1,2,3\n5,3,4,5\n").times) == [0, 5]
     assert list(read("0,5\n7157,1,2\n1956,3,4\n").genes) == ["7157", "1956"]
     assert list(read("time,0,5\n7157,1,2\n1956,3,4\n").genes) == ["7157", "1956"]
     assert list(read("time,7157,1956\n0,1,2\n5,3,4\n").genes) == ["7157", "1956"]

@@ -30,6 +30,9 @@ def described(design):
         ("wt1_0h|wt2_0h|wt1_2h|ko1_0h|ko2_2h", "wt/0/1 wt/0/2 wt/2/1 ko/0/1 ko/2/2 h"),
         ("0h_2|0h_3|2h_2", "0/2 0/3 2/2 h"),
         ("0h|0h_2|2h|2h_2", "0/1 0/2 2/1 2/2 h"),
+        ("T0_2|T0_3|T5_2", "0/2 0/3 5/2"),
+        ("0:00:00|0:30:00|1:00:00", "0 30 60 min"),
+        ("R1_0h|R1_2h|S_0h|S_2h", "R1/0 R1/2 S/0 S/2 h"),
         ("0hA|0hB|2hA", "0/A 0/B 2/A h"),
         ("0h_1_n|0h_2_n|2h_1_n", "n/0/1 n/0/2 n/2/1 h"),
         ("0h_1Aligned.out.bam|0h_2Aligned.out.bam|2h_1_S3_R1_001", "0/1 0/2 2/1 h"),
@@ -87,6 +90,7 @@ def test_names_with_one_reading(names, expected):
         ("0h|05h|1h", "decimal point"),
         ("2024-01-01|2024-01-02|2024-01-05", "holds no time"),
         ("about 0|0|15|15", "no plain time"),
+        ("3_day_1|3_day_2|7_day_1|7_day_2", "may be day_2 or 7"),
         ("a_1h|b_2h|c_3h", "no series"),
     ],
 )

@@ -17,7 +17,7 @@ _NAMES = "the samples' names"  # as a source beside the sheet's columns
 _REMEDY = (
     "Give a sample sheet (--samples), the names' form (--name-pattern, as in "
     "'{condition}_{time}_{replicate}') or every time (--sample-times), or --ignore a column "
-    "that is no sample."
+    "that is no sample. If the genes are in columns, give the rows a column named time."
 )
 
 

@@ -19,8 +19,8 @@ MOST_CELLS = 200_000_000
 COMMENT = re.compile(r'"?[#!^$]')
 
 _TOP_ROWS, _TOP_CHARACTERS = 200, 100_000
-# Up to here pandas' exact parser is used. Its usual one is thrice as fast, and right to 12 digits.
-_EXACT_CELLS = 500_000
+# Before 3.1, pandas' quick parser is right to 12 digits. Small tables can afford its exact one.
+_EXACT_CELLS = 500_000 if pd.__version__ < "3.1" else -1
 _NO_CONTENT = re.compile(r"""[\s,;|"\x1a]*\Z|"?(?:```|sep=.?\W*\Z|!\w+_table_end)""", re.I)
 _SPACES = "  "  # as a separator: any run of them
 
@@ -37,9 +37,9 @@ class TextGrid:
     """
 
     def __init__(self, text: str, separator: str | None = None) -> None:
-        lines = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split(
-            "\n"
-        )
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        lines = text.split("\n")
         self.notes: list[str] = []
         self.ends_whole = not lines[-1]
         sample = _first(
@@ -112,7 +112,7 @@ class TextGrid:
                 keep_default_na=False,
                 skipinitialspace=True,
                 skip_blank_lines=False,
-                float_precision="round_trip" if len(lines) * width <= _EXACT_CELLS else None,
+                **({"float_precision": "round_trip"} if len(lines) * width <= _EXACT_CELLS else {}),
             )
         for column in textual:
             codes, unique = pd.factorize(table[column].to_numpy())

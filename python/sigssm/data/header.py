@@ -11,6 +11,7 @@ from sigssm.data.grids import COMMENT, FrameGrid, Grid
 from sigssm.data.hints import Hints
 from sigssm.data.roles import DESIGN, may_be_gene, role
 from sigssm.data.tables import extent, header_row, is_one_short
+from sigssm.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,14 @@ class Header:
             names = [self.names[n] if self.levels else f"in column {n + 1}" for n in columns]
             return names, pd.DataFrame(facts)
         facts = {name: _unmerged([row[n] for n in columns]) for name, row in self.facts.items()}
-        levels = [_unmerged([row[n] for n in columns]) for row in self.levels]
+        levels = [
+            _unmerged([row[n] for n in columns], row is not self.names) for row in self.levels
+        ]
+        if any(not cells[0] and len(set(cells)) > 2 for cells in levels):
+            raise InputError(
+                f"Column {columns[0] + 1} is in no group. Put each group's heading over its first "
+                "column."
+            )
         levels = [cells for cells in levels if all(cells) and not all(map(is_missing, cells))]
         varying = [cells for cells in levels if len(set(cells)) > 1 or role(cells[0]) == "age"]
         parts = varying or [[self.names[n] for n in columns]]
@@ -83,7 +91,9 @@ def header_of(grid: Grid) -> Header:
     margin *= not isinstance(grid, FrameGrid)
     above = _sparse_rows(top[:first], margin)
     start = min(least, len(top))
-    if above and role(_label(above[-1], margin)) == "gene":  # the names themselves are merged
+    # Under merged times, the first full row may already be a gene's.
+    timed = _has_digits(above[-1:]) and above[-1] is top[first - 1] and least == first + 1
+    if timed and sum(map(bool, above[-1])) > 1 and not _is_header(top[first], above, margin):
         first, start, above = first - 1, first, above[:-1]
     several_levels = isinstance(grid, FrameGrid) and grid.above > 1
     while (
@@ -112,7 +122,10 @@ def _sparse_rows(rows: list[list[str]], margin: int) -> list[list[str]]:
     """The last rows, if they are merged cells or short rows of facts: too sparse to find first."""
 
     def is_heading(row: list[str]) -> bool:
-        labelled = role(_label(row, margin)) in (*DESIGN, "gene") and sum(map(bool, row)) > 2
+        labelled = (
+            role(_label(row, margin)) in (*DESIGN, "gene", "name", "sample")
+            and sum(map(bool, row)) > 2
+        )
         return labelled or not any(row[: margin + 1]) or row[0].startswith("@")
 
     end = len(rows) - len(list(takewhile(is_heading, reversed(rows))))
@@ -140,7 +153,12 @@ def _is_header(row: list[str], above: list[list[str]], margin: int) -> bool:
         return not may_be_gene(name, cells)
     if name and role(name) != "name":
         return not numbers and 2 * sum(not is_missing(cell) for cell in cells) > len(row)
-    return not numbers or not any(re.search(r"\d", cell) for each in above for cell in each)
+    grouped = len(set(filter(None, above[-1][margin + 1 :]))) < len(numbers)
+    return not numbers or not _has_digits(above) or (grouped and not may_be_gene(name, cells))
+
+
+def _has_digits(rows: list[list[str]]) -> bool:
+    return any(re.search(r"\d", cell) for row in rows for cell in row)
 
 
 def _is_one_short(header: list[str], body: list[list[str]]) -> bool:
@@ -155,9 +173,9 @@ def _padded(rows: list[list[str]], width: int) -> list[list[str]]:
     return [row[:width] + [""] * (width - len(row)) for row in rows]
 
 
-def _unmerged(cells: list[str]) -> list[str]:
+def _unmerged(cells: list[str], groups: bool = False) -> list[str]:
     """Repeat the label of merged cells, which a spreadsheet saves only in the first."""
-    if 2 * sum(map(bool, cells)) <= len(cells):
+    if groups or 2 * sum(map(bool, cells)) <= len(cells):
         for position in range(1, len(cells)):
             cells[position] = cells[position] or cells[position - 1]
     return cells

@@ -203,7 +203,9 @@ def _has_samples_in_rows(header: Header, hints: Hints) -> bool:
         return False
     if down.replicates or hints.role(names[0]) == "sample":
         return True
-    return across is None and bool(down.time_unit or (down.conditions and len(names) > len(rows)))
+    from_zero = rows[0] == "0" and rows[1:3] != ["1", "2"][: len(rows) - 1]  # not row numbers
+    marked = down.time_unit or from_zero or (down.conditions and len(names) > len(rows))
+    return across is None and bool(marked)
 
 
 def _design_or_none(names: list[str]) -> Design | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -10,7 +10,16 @@ import pandas as pd
 
 from sigssm.arrays import Floats
 from sigssm.data.cells import is_number
-from sigssm.data.times import NUMBER, in_one_unit, is_sure, marked_times, read_times, time_of
+from sigssm.data.times import (
+    CLOCK,
+    NUMBER,
+    SURE_FORMS,
+    form_of,
+    in_one_unit,
+    marked_times,
+    read_times,
+    time_of,
+)
 from sigssm.errors import InputError
 
 _NEW_WORD = r"(?:(?<![^\W\d_])|(?-i:(?<=[a-z])(?=[A-Z])))"
@@ -36,7 +45,9 @@ _SUMMARY = re.compile(
 _ALPHABETS = "ABCDEFGHIJKL", ("I", "II", "III", "IV", "V")
 _BARE = re.compile(rf"(?<![^\W_]){NUMBER}(?![^\W_])")
 _GLUED = re.compile(rf"{NUMBER}(?![^\W_])")  # wt15
-_COUNTED = re.compile(r"(?:\W|_|^)(?:samples?|s|v|col|column|array|lib|unnamed)[\W_]*$", re.I)
+_COUNTED = re.compile(
+    r"(?:\W|_|^)(?:samples?|s|v|col|column|array|lib|unnamed|g|gene)[\W_]*$", re.I
+)
 _TOKEN = re.compile(r"(?:[^\s_,;:|()\[\]\0.]|(?<=\d)\.(?=\d))+")
 
 
@@ -56,7 +67,7 @@ def from_names(names: Sequence[str]) -> Design:
     texts = [without_path(name[:300]) for name in names]
     if all(re.match(r"X\d", text) for text in texts):  # R's mark before a leading digit
         texts = [text[1:] for text in texts]
-    if all(map(is_number, texts)):
+    if all(map(is_number, texts)) or all(map(CLOCK.fullmatch, texts)):
         check_dots(texts, names)
         return Design(*read_times(texts, names))
     replicates, texts = _cut(texts, _REPLICATES)
@@ -132,7 +143,7 @@ def _cut(texts: list[str], forms: list[re.Pattern[str]]) -> tuple[list[str] | No
         last = matches[-1] if matches else None
         labels.append(last and (last[1].lstrip("0").upper() or "0"))
         rests.append(f"{text[: last.start()].rstrip('-')}_{text[last.end() :]}" if last else text)
-    if 2 * labels.count(None) > len(labels):
+    if 2 * labels.count(None) > len(labels) or (set(labels) == {None, "1"}):
         return None, texts
     return [label or "1" for label in labels], rests
 
@@ -149,28 +160,38 @@ def _marked(texts: list[str], names: Sequence[str]) -> list[re.Match[str]] | Non
     ]
     if not any(surest):
         return None
-    sure = any(is_sure(match) for matches in surest for match in matches)
+    form = min(form_of(match) for matches in surest for match in matches)
     found = []
     for text, name, matches in zip(texts, names, surest, strict=True):
         matches = matches or [m for m in _GLUED.finditer(text) if time_of(m).value == 0][:1]
         if not matches:
-            if not sure:  # W303 beside BY4741
+            if form >= SURE_FORMS:  # W303 beside BY4741
                 return None
             raise InputError(f"The name {name!r} holds no time with a unit, though others do.")
         if len(matches) > 1:
             raise InputError(f"In {name!r}, the time may be {matches[0][0]} or {matches[1][0]}.")
         found.append(matches[0])
-    if not sure:  # H1_0, H1_30, H9_0, H9_30
-        others = [
-            [m for m in _BARE.finditer(t.string) if not t.start() <= m.start() < t.end()]
-            for t in found
-        ]
-        if all(others) and _may_be_times([each[-1] for each in others], False):
-            raise InputError(
-                f"In {names[-1]!r}, the time may be {found[-1][0]} or {others[-1][-1][0]}."
-            )
+    if form > 0:
+        _check_other_numbers(found, names)
     _check_decimals(found, names)
     return found
+
+
+def _check_other_numbers(found: list[re.Match[str]], names: Sequence[str]) -> None:
+    """Refuse H1_30 beside H9_60, and 3_day_1 beside 7_day_1."""
+    others = [
+        [each for each in _BARE.finditer(time.string) if each.end() != time.end("number")]
+        for time in found
+    ]
+    last = [each[-1] for each in others if each]
+    counted = _counts({time_of(match).value for match in last})
+    if len(last) == len(found) and not counted and _may_be_times(last, False):
+        raise InputError(f"In {names[-1]!r}, the time may be {found[-1][0]} or {last[-1][0]}.")
+
+
+def _counts(numbers: Collection[float]) -> bool:
+    """Whether these count from 1, though some may have been lost."""
+    return 0 < min(numbers, default=0) < max(numbers, default=0) < 2 * len(numbers)
 
 
 def _check_decimals(found: list[re.Match[str]], names: Sequence[str]) -> None:
@@ -265,8 +286,7 @@ def _unmarked_replicates(
     counts: dict[str, set[int]] = defaultdict(set)
     for stem, number in parts:
         counts[stem.upper()].add(int(number or 0))
-    # Some replicates may have been lost.
-    counted = all(0 < min(each) < max(each) < 2 * len(each) for each in counts.values())
+    counted = all(map(_counts, counts.values()))
     if counted and (len(counts) > 1 or "" in counts):
         parts = [(stem, str(int(number))) for stem, number in parts]
     elif all(ends) and any(levels == set(each[: len(levels)]) for each in _ALPHABETS):

@@ -54,8 +54,8 @@ def may_be_gene(name: str, cells: list[str]) -> bool:
     if in_full or 2 * len(numbers) <= len(cells):
         return False
     whole = not name.isupper() and all(number.is_integer() for number in numbers)
-    rising = numbers == sorted(numbers) and (role(name) == "gene" or 0 in numbers or whole)
-    return not (any(numbers) and (rising or 3 * len(set(numbers)) <= 2 * len(numbers)))
+    rises = numbers == sorted(numbers) and (0 in numbers or whole) and role(name) is not None
+    return not (any(numbers) and (rises or 3 * len(set(numbers)) <= 2 * len(numbers)))
 
 
 @lru_cache(1024)

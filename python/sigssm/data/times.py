@@ -27,6 +27,7 @@ _START, _END = r"(?<![^\W\d_])", r"(?![^\W\d_])"  # of a word
 _WORD = rf"(?:{_START}(?:time[ _]?(?:point)?[ _=:.]?|tp?=?|[zc]t|e(?=\d+\.5)))"
 # A hyphen after a word is a separator, and after a separator a minus.
 NUMBER = r"(?P<number>(?:(?<![^\s_(=:])-)?(?<!\d)\d{1,9}(?:[.,p]\d+)?(?!\d))"
+CLOCK = re.compile(r"(\d{1,9}):(\d\d):(\d\d)")
 
 # From the surest to the least sure: D3 may be a donor, and 3D a kind of culture.
 _FORMS = [
@@ -40,7 +41,7 @@ _FORMS = [
         rf"{_START}(?P<unit>[hdw]){NUMBER}{_END}",
     )
 ]
-_SURE_FORMS = 2
+SURE_FORMS = 2
 
 
 class Time(NamedTuple):
@@ -61,12 +62,12 @@ def marked_times(text: str) -> list[list[re.Match[str]]]:
     for form in _FORMS:
         found.append(list(form.finditer(text)))
         text = form.sub(lambda match: "\0" * len(match[0]), text)
-    return [[match for group in found[:_SURE_FORMS] for match in group], *found[_SURE_FORMS:]]
+    return [[match for group in found[:SURE_FORMS] for match in group], *found[SURE_FORMS:]]
 
 
-def is_sure(match: re.Match[str]) -> bool:
-    """Whether a unit in full marks this time, and not only a letter."""
-    return match.re in _FORMS[:_SURE_FORMS]
+def form_of(match: re.Match[str]) -> int:
+    """How a time is marked: 0 as in 3 days, 1 as in day 3, and more for a mere letter."""
+    return _FORMS.index(match.re)
 
 
 def time_of(match: re.Match[str]) -> Time:
@@ -93,7 +94,7 @@ def read_times(
         marked = next(filter(None, marked_times(cell)), [])
         if is_number(cell):
             times.append(Time(number, usual))
-        elif clock := re.fullmatch(r"(\d{1,9}):(\d\d):(\d\d)", cell):
+        elif clock := CLOCK.fullmatch(cell):
             times.append(Time(int(clock[1]) * 60 + int(clock[2]) + int(clock[3]) / 60, "min"))
         elif len(marked) == 1:
             time = time_of(marked[0])
