@@ -72,6 +72,9 @@ def distinct(names: Sequence[str]) -> list[str]:
 
 def decimal_mark(cells: Iterable[str], semicolons: bool = False) -> str | None:
     """The decimal mark of these cells' numbers, or None if they have no mark."""
+    cells = list(cells)
+    if not semicolons and not any("," in cell or cell.count(".") > 1 for cell in cells):
+        return "." if "." in "".join(cells) else None
     numbers = [cell.strip() for cell in cells if is_number(cell)]
     marked = [cell for cell in numbers if "," in cell or "." in cell]
     if not marked:
@@ -102,15 +105,13 @@ def to_numbers(
     where: Callable[[int, int], str],
 ) -> Floats:
     """Some columns as floats, NaN where missing. `where` describes the place of other text."""
-    values, mixed = np.empty((len(cells), len(columns)), order="F"), []
-    for place, column in enumerate(cells.iloc[:, n] for n in columns):
-        if column.dtype.kind in "fiub":
-            values[:, place] = column.to_numpy(float)
-        else:
-            mixed.append(place)
-    codes, unique = pd.factorize(
-        cells.iloc[:, [columns[n] for n in mixed]].to_numpy(object).ravel()
-    )
+    cells = cells.iloc[:, columns]
+    plain = np.array([dtype.kind in "fiub" for dtype in cells.dtypes], bool)
+    if plain.all():
+        return cells.to_numpy(float, na_value=np.nan)
+    values, mixed = np.empty(cells.shape), np.flatnonzero(~plain).tolist()
+    values[:, plain] = cells.iloc[:, plain].to_numpy(float, na_value=np.nan)
+    codes, unique = pd.factorize(cells.iloc[:, mixed].to_numpy(object).ravel())
     decimal = decimal or decimal_mark(cell for cell in unique if isinstance(cell, str)) or "."
     numbers = np.full(len(unique) + 1, np.nan)
     for code, cell in enumerate(unique):

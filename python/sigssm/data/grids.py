@@ -6,10 +6,10 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from sigssm.data.cells import is_missing, label, texts
@@ -95,18 +95,18 @@ class TextGrid:
         if not numeric:
             width = max([width, *(line.count(self.separator) + 1 for line in lines)])
         check_size(len(lines), width)
-        textual = sorted(set(range(width)).difference(numeric))
+        textual = set(range(width)).difference(numeric)
         sample = {row[n] for row in self.top[start:] for n in numeric if n < len(row)}
         named = (re.fullmatch(r"\$NA\s+(\S+)\s*", " ".join(row)) for row in self.top[:start])  # EDF
         missing = {"", "NA", *filter(is_missing, sample), *(word[1] for word in named if word)}
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            table = pd.read_csv(
+            return pd.read_csv(
                 _Stream([self.separator * (width - 1) + "_", *lines]),
                 sep=self.separator,
                 header=0,
                 names=range(width),
                 usecols=range(width),
-                dtype=dict.fromkeys(textual, object),
+                converters=dict.fromkeys(textual, cache(label)),
                 decimal=decimal or ".",
                 na_values=dict.fromkeys(numeric, missing),
                 keep_default_na=False,
@@ -114,10 +114,6 @@ class TextGrid:
                 skip_blank_lines=False,
                 **({"float_precision": "round_trip"} if len(lines) * width <= _EXACT_CELLS else {}),
             )
-        for column in textual:
-            codes, unique = pd.factorize(table[column].to_numpy())
-            table[column] = np.array([*map(label, unique), ""], object)[codes]
-        return table
 
 
 class _Stream(io.TextIOBase):

@@ -1,7 +1,9 @@
 """The rows above the values: the columns' names, and rows that describe the samples."""
 
+import math
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import filterfalse, islice, takewhile
 
 import pandas as pd
@@ -34,10 +36,12 @@ class Header:
         """A column's first cells."""
         return [row[column] for row in self.body]
 
-    def numbers_in(self, column: int) -> float:
-        """The share of a column's first values that are numbers; NaN if it has none."""
-        cells = list(islice(filterfalse(is_missing, self.column(column)), 30))
-        return sum(map(is_number, cells)) / len(cells) if cells else float("nan")
+    @cached_property
+    def shares(self) -> list[float]:
+        """The share of each column's first values that are numbers; NaN if it has none."""
+        columns = zip(*self.body, strict=True)
+        values = (list(islice(filterfalse(is_missing, column), 12)) for column in columns)
+        return [sum(map(is_number, cells)) / len(cells) if cells else math.nan for cells in values]
 
     def gene_column(self, candidates: list[int], hints: Hints) -> int | None:
         """The column that is named as the genes', or else the first that is no row number."""

@@ -45,7 +45,7 @@ def table_of(grid: Grid, hints: Hints) -> Table:
         for n, name in enumerate(header.names)
         if n > header.margin
         and (not name or hints.role(name) in (None, "value"))
-        and not header.numbers_in(n) <= 0.8
+        and not header.shares[n] <= 0.8
     ]
     if hints.decimal is None:
         sample = {row[n] for row in header.body for n in numeric}
@@ -124,7 +124,7 @@ def _wide(cells: pd.DataFrame, header: Header, hints: Hints, described: pd.DataF
 
 def _holds_values(header: Header, column: int) -> bool:
     """Whether the would-be genes are a sample's values, and not numbered genes."""
-    if header.marked or header.numbers_in(column) < 1:
+    if header.marked or header.shares[column] < 1:
         return False
     name, fractions = header.names[column], "." in "".join(header.column(column))
     return any(marked_times(name)) or (fractions and role(name) not in ("gene", "name"))
@@ -134,9 +134,7 @@ def _marked_columns(header: Header) -> list[int]:
     """The columns under @time, and columns of numbers whose time is wrongly left empty."""
     times = next(row for name, row in header.facts.items() if role(name) == "time")
     return [
-        n
-        for n, cell in enumerate(times)
-        if (cell[0] != "@" if cell else header.numbers_in(n) > 0.5)
+        n for n, cell in enumerate(times) if (cell[0] != "@" if cell else header.shares[n] > 0.5)
     ]
 
 
@@ -145,7 +143,7 @@ def _sample_columns(header: Header, hints: Hints) -> list[int]:
     names, headings = header.names, [*header.levels, *header.facts.values()]
     rows = [None] * len(names) if hints.samples is None else listed(names, hints.samples)[1]
     times = [row for name, row in header.facts.items() if role(name) == "time"]
-    shares = [header.numbers_in(n) for n in range(len(names))]
+    shares = header.shares
 
     def numbered(n: int) -> bool:
         return role(names[n]) is None and any(re.search(r"\d", row[n]) for row in headings)
@@ -216,7 +214,7 @@ def _design_or_none(names: list[str]) -> Design | None:
 
 def _row_names(header: Header) -> int:
     """The first column of text, or else the first."""
-    return next((n for n in range(len(header.names))[:10] if header.numbers_in(n) < 0.5), 0)
+    return next((n for n in range(len(header.names))[:10] if header.shares[n] < 0.5), 0)
 
 
 def _turned(cells: pd.DataFrame, header: Header, hints: Hints) -> Table:
@@ -229,7 +227,7 @@ def _turned(cells: pd.DataFrame, header: Header, hints: Hints) -> Table:
         doubtful = kind in DESIGN and kind not in hints.columns and n > header.margin
         if kind in roles and not (doubtful and may_be_gene(names[n], header.column(n))):
             return True
-        return header.numbers_in(n) < 0.5
+        return header.shares[n] < 0.5
 
     facts = list(filter(describes_samples, range(len(names))))
     columns = sorted(set(range(len(names))) - set(facts))

@@ -22,7 +22,7 @@ def long_table(cells: pd.DataFrame, header: Header, hints: Hints) -> Table | Non
     names, roles = distinct(header.names), [hints.role(name) for name in header.names]
     keys = [n for n, kind in enumerate(roles) if kind in (*DESIGN, "sample")]
     rest = [n for n, name in enumerate(names) if n not in keys and not hints.ignores(name)]
-    numeric = [n for n in rest if roles[n] in (None, "value") and header.numbers_in(n) > 0.8]
+    numeric = [n for n in rest if roles[n] in (None, "value") and header.shares[n] > 0.8]
     gene = header.gene_column([n for n in rest if n not in numeric], hints)
     valued = [n for n in rest if roles[n] == "value"]
     means = [n for n in rest if names[n].lower() in ("mean", "average", "median")]

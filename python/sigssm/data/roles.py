@@ -58,7 +58,7 @@ def may_be_gene(name: str, cells: list[str]) -> bool:
     return not (any(numbers) and (rises or 3 * len(set(numbers)) <= 2 * len(numbers)))
 
 
-@lru_cache(1024)
+@lru_cache(2**17)  # a table may have a column for each gene
 def role(name: str) -> str | None:
     """The role that a name suggests. With a digit, it is more likely a gene's or a sample's."""
     text = " ".join(words(re.sub(r"(?i)log\d+|:ch1$|^unnamed: \d+$", " ", name[:100])))
