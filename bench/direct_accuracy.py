@@ -80,6 +80,17 @@ def false_edges(runs, *design, kept=(0.5, 0.95)):
     return np.mean([len(sigssm.direct_network(data)) for data, _ in cases])
 
 
+def wave_edges():
+    """Edges among T cell genes whose replicates were shuffled apart, which leaves only waves."""
+    data, rng = sigssm.read(DATA / "tcell/tcell34.tsv"), np.random.default_rng(0)
+    series = np.lexsort([data.times, data.replicates]).reshape(34, -1)
+    values = data.values.copy()
+    values[:, series] = [rng.permutation(gene[series]) for gene in values]
+    data = data.replace(values=values)
+    options = {"none": None, "modules": sigssm.fit(data, 4), "times": pd.get_dummies(data.times)}
+    return {name: len(sigssm.direct_network(data, covariates=c)) for name, c in options.items()}
+
+
 def main():
     rows = [compare("10 kinetic networks", [kinetic(seed) for seed in range(50, 60)], WINDOW, 1)]
     for name in KNOWN if DATA.exists() else ():
@@ -92,3 +103,5 @@ def main():
         {"genes, series, times": design, "false edges above 0.5": false_edges(10, *design)}
         for design in [(100, 10, 21), (100, 3, 8), (100, 1, 30), (100, 1, 12)]
     )
+    if DATA.exists():
+        print("False edges from shared waves, by covariates:", wave_edges())
