@@ -105,24 +105,32 @@ def command(
         return compare_regulation(model, baseline, case, resamples=resamples, **placement)
 
     for label, result in zip(labels.values(), jobs.independently(compare, labels), strict=True):
-        stem = f"{prefix}.{label}.diff" if len(labels) > 1 else f"{prefix}.diff"
-        output.say("", *write_regulation(result, stem))
-        reporter.write(partial(_page, result), stem)
+        ending = f"{label}.diff" if len(labels) > 1 else "diff"
+        _write_tables(result, output, ending)
+        output.say("", *result.summary(), *_leading_genes(result))
+        reporter.write(partial(_page, result), f"{prefix}.{ending}")
     output.finish()
 
 
-def write_regulation(result: "Regulation", stem: str) -> list[str]:
-    """Write STEM.genes.tsv, .modules, .activity and .errors. Returns the findings as lines."""
+def _write_tables(result: "Regulation", output: Output, ending: str) -> None:
     from sigssm.files import write_table
 
-    ranked = result.ranked()
-    errors = result.errors.rename(columns="{:.10g}".format)
-    tables = {"genes": ranked, "modules": result.modules, "activity": result.activity}
-    for name, table in (tables | {"errors": errors}).items():
-        write_table(table, f"{stem}.{name}.tsv")
-    shown = ranked.loc[ranked["q"] < 0.05, ["change", "time", "q", "q_prediction", "q_rewired"]]
-    text = shown.head(GENES_SHOWN).reset_index().to_string(index=False, float_format="%.3g")
-    return [*result.summary(), *(["", text, ""] if len(shown) else [])]
+    tables = {
+        "genes": result.ranked(),
+        "modules": result.modules,
+        "activity": result.activity,
+        "errors": result.errors.rename(columns="{:.10g}".format),
+    }
+    for name, table in tables.items():
+        write_table(table, output.path(f"{ending}.{name}.tsv"))
+
+
+def _leading_genes(result: "Regulation") -> list[str]:
+    from sigssm.ssm.regulation import FDR, QUESTIONS
+
+    table = result.ranked().head(GENES_SHOWN)
+    shown = table.loc[table["q"] < FDR, ["change", "time", *QUESTIONS]].reset_index()
+    return ["", shown.to_string(index=False, float_format="%.3g")] if len(shown) else []
 
 
 def _read_both(reader: Reader, file: str, case_file: str, output: Output) -> "TimeCourse":

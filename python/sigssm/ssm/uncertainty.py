@@ -17,6 +17,7 @@ from scipy import special
 import sigssm._core.ssm as core
 from sigssm import jobs
 from sigssm.arrays import Floats, Integers
+from sigssm.data.linear import regress, with_batches
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError
 from sigssm.ssm.estimates import unbiased_noise
@@ -41,8 +42,8 @@ class Bootstrap:
     W: Floats  # genes x k
     noise: Floats  # r, without its bias
     gene_df: Floats
-    observed: Floats
-    errors: Floats  # the covariance of a row of E, times that gene's number of values
+    errors: Floats  # the covariance of a row of E is this times the gene's share
+    share: Floats
     df: float  # of the dynamics
     batches: int
     T: Floats  # stack
@@ -61,7 +62,7 @@ class Bootstrap:
         return special.fdtrc(1, self.df, evidence)
 
     def pair_test(self) -> PairTest:
-        W, T, k, share = self.W, self.T, len(self.F), 1 / self.observed
+        W, T, k, share = self.W, self.T, len(self.F), self.share
         aligned = T @ self.refit_M @ T.mT
         unbiased = 2 * self.F @ np.linalg.pinv(_gram(W, W)) - aligned.mean(axis=0)
         estimate = Factors(np.einsum("ik,kl->il", W, unbiased), W)
@@ -124,7 +125,7 @@ class Bootstrap:
         spread = np.einsum("bkj,blj->jkl", mixing, mixing) / len(turn) * (1 + model.k / self.df)
         own = np.diag(back.T @ self.errors @ back)
         variance = np.einsum("ik,jik->ji", self.W, np.einsum("jkl,il->jik", spread, self.W))
-        variance += np.outer(own, 1 / self.observed)
+        variance += np.outer(own, self.share)
         loadings = model.H.T / np.sqrt(self.noise)
         evidence = np.divide(loadings**2, variance, out=np.zeros_like(variance), where=variance > 0)
         p = special.fdtrc(1, self.gene_df, evidence)
@@ -163,7 +164,7 @@ def bootstrap(
         problem.layout, None if data.batches is None else data.batches[problem.columns]
     )
     observed = problem.observed.astype(float)
-    noise, gene_df = unbiased_noise(free, observed)
+    noise = unbiased_noise(free, observed)[0]
     states = States(free, data)
     source = source_of(free, rows, noise, design, seed, _shared_innovations(states))
     batch = Dynamics(source, resamples)
@@ -175,10 +176,13 @@ def bootstrap(
     # A gene's loadings are its regression on the states that this experiment happened to have.
     path = states.smoothed(states.series[states.held], data.times[states.held]).mean
     errors = len(path) * np.linalg.pinv(_gram(path, path)).astype(float)
+    # The prior on r is too low for a gene that is mostly noise, so its own residuals count too.
+    held = data.take(samples=states.held)
+    residuals = regress(held.values, with_batches(path, held.batches))
+    gene_df = np.maximum(residuals.df, 1.0)
+    share = np.maximum(residuals.rss / gene_df / noise, 1) / observed
     df = 1 / (1 / _dynamics_df(problem, source.shared) + 1 / (len(T) - 1))
-    return Bootstrap(
-        model, free.F, W, noise, gene_df, observed, errors, df, design.batches, T, F, M
-    )
+    return Bootstrap(model, free.F, W, noise, gene_df, errors, share, df, design.batches, T, F, M)
 
 
 def _with_free_dynamics(
