@@ -22,22 +22,12 @@ METHODS = (
 def page(result: Regulation) -> Page:
     control, case = result.data.condition_names
     report = Page(f"Differential regulation: {case} against {control}")
-    add_findings(report, result)
-    report.heading("Methods")
-    report.text(METHODS)
-    return report
-
-
-def add_findings(report: Page, result: Regulation, prefix: str = "") -> None:
-    """Add one comparison to a page. `prefix` starts its figures' names."""
     report.text(*result.summary())
     ranked = result.ranked()
     report.heading("Genes")
+    report.figure("volcano", partial(plot.volcano, result), "Each gene's largest difference.")
     report.figure(
-        f"{prefix}volcano", partial(plot.volcano, result), "Each gene's largest difference."
-    )
-    report.figure(
-        f"{prefix}p_values",
+        "p_values",
         partial(plot.p_values, result),
         "Each test's p-values. Unchanged genes alone would not rise far above the dotted line.",
     )
@@ -47,22 +37,25 @@ def add_findings(report: Page, result: Regulation, prefix: str = "") -> None:
         "badly, and p_rewired whether its tie to the modules has changed.",
     )
     report.panels(
-        f"{prefix}genes",
+        "genes",
         [partial(plot.gene, result, gene) for gene in ranked.index[:GENES_DRAWN]],
         "The genes with the least p. Points are samples, and lines are their means.",
     )
     if not result.errors.empty:
         report.heading("Prediction errors")
         report.figure(
-            f"{prefix}errors",
+            "errors",
             partial(plot.errors, result),
             "When the worst predicted genes leave the control's model: red is above it.",
             (7.5, 4.8),
         )
     report.heading("Modules")
     report.panels(
-        f"{prefix}modules",
+        "modules",
         [partial(plot.module, result, number) for number in result.modules.index[:MODULES_DRAWN]],
         "A module can change its course while its genes stay tied to it as before.",
     )
     report.table(result.modules, "The largest difference in each module's activity, and its test.")
+    report.heading("Methods")
+    report.text(*result.data.notes, METHODS)
+    return report

@@ -211,7 +211,7 @@ def _join(model: Model, control: TimeCourse, case: TimeCourse) -> tuple[TimeCour
     if len(others):
         notes.append(f"p_prediction is 1 for the genes that the model dropped: {some_of(others)}.")
     genes = model.genes.append(others)
-    unused = control.genes.union(case.genes).difference(genes).difference(list(model.dropped))
+    unused = control.genes.union(case.genes).difference(genes)
     if len(unused):
         notes.append(f"Not in the model, and so not tested: {some_of(unused)}.")
 
