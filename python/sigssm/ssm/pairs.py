@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 import sigssm._core.resampling as core
 from sigssm import jobs
@@ -77,13 +78,11 @@ def significant_edges(
 
     # Self-edges join as pairs with levels of their own, after the others'.
     selves = np.flatnonzero(self_q <= fdr)
-    pair = np.concatenate([edges["pair"], selves * (len(genes) + 1)])
-    level = np.concatenate([edges["level"], selves + len(LEVELS)])
-    weight = np.concatenate([edges["weight"], test.weight.diagonal()[selves]])
-    order = _by_size(weight, pair)[:top]
-    source, target = np.divmod(pair[order], len(genes))
-    table = {"source": genes[source], "target": genes[target], "weight": weight[order]}
-    level = level[order]
+    own = [selves * (len(genes) + 1), selves + len(LEVELS), test.weight.diagonal()[selves]]
+    edges = _by_size(np.concatenate([edges, np.rec.fromarrays(own, core.EDGE)]))[:top]
+    source, target = np.divmod(edges["pair"], len(genes))
+    table = {"source": genes[source], "target": genes[target], "weight": edges["weight"].copy()}
+    level = edges["level"].copy()
     table |= {"p": np.append(p, test.self_p)[level], "q": np.append(q, self_q)[level]}
     return pd.DataFrame(table, copy=False), found + len(selves)
 
@@ -96,11 +95,12 @@ def _q_values(p: Floats, counts: Integers, tests: int) -> Floats:
     return np.minimum(q, 1)
 
 
-def _by_size(weight: Floats, pair: Integers) -> Integers:
+def _by_size(edges: NDArray[Any]) -> NDArray[Any]:
     """The largest first; equal ones by pair, since threads find them in no fixed order."""
-    order = np.argsort(-np.abs(weight))
-    size = np.abs(weight[order])
-    same = size[1:] == size[:-1]
-    tied = np.flatnonzero(np.append(same, False) | np.append(False, same)) if len(size) else order
-    order[tied] = order[tied][np.lexsort((pair[order[tied]], -size[tied]))]
-    return order
+    # Sorting numbers is far quicker than argsort, so each one's last bits give way to its row.
+    last_bits = (1 << len(edges).bit_length()) - 1
+    keys = np.sort(~np.abs(edges["weight"]).view(np.int64) & ~last_bits | np.arange(len(edges)))
+    edges, same = edges.take(keys & last_bits), np.flatnonzero(keys[1:] ^ keys[:-1] <= last_bits)
+    tied = np.union1d(same, same + 1)
+    edges[tied] = edges[tied[np.lexsort((edges["pair"][tied], -np.abs(edges["weight"][tied])))]]
+    return edges
