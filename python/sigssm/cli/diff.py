@@ -105,14 +105,14 @@ def command(
         return compare_regulation(model, baseline, case, resamples=resamples, **placement)
 
     for label, result in zip(labels.values(), jobs.independently(compare, labels), strict=True):
-        ending = f"{label}.diff" if len(labels) > 1 else "diff"
-        _write_tables(result, output, ending)
-        output.say("", *result.summary(), *_leading_genes(result))
-        reporter.write(partial(_page, result), f"{prefix}.{ending}")
+        stem = f"{prefix}.{label}.diff" if len(labels) > 1 else f"{prefix}.diff"
+        output.say("", *write_regulation(result, stem))
+        reporter.write(partial(_page, result), stem)
     output.finish()
 
 
-def _write_tables(result: "Regulation", output: Output, ending: str) -> None:
+def write_regulation(result: "Regulation", stem: str) -> list[str]:
+    """Write STEM.genes.tsv, .modules, .activity and .errors. Returns the findings as lines."""
     from sigssm.files import write_table
 
     tables = {
@@ -122,7 +122,8 @@ def _write_tables(result: "Regulation", output: Output, ending: str) -> None:
         "errors": result.errors.rename(columns="{:.10g}".format),
     }
     for name, table in tables.items():
-        write_table(table, output.path(f"{ending}.{name}.tsv"))
+        write_table(table, Output(stem).path(f"{name}.tsv"))
+    return [*result.summary(), *_leading_genes(result)]
 
 
 def _leading_genes(result: "Regulation") -> list[str]:
