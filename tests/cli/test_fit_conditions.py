@@ -59,12 +59,7 @@ def test_genes_are_tested_against_the_control_and_saved(command, data):
     assert {"heat/cold against mock", "Networks"} < set(texts)
 
 
-CONSTANT = pytest.mark.xfail(
-    strict=True, reason="compare_regulation skips a gene constant in the case"
-)
-
-
-@pytest.mark.parametrize("spread", [1, pytest.param(0, marks=CONSTANT)])
+@pytest.mark.parametrize("spread", [1, 0])
 def test_a_gene_too_flat_to_fit_is_still_tested(command, data, monkeypatch, spread):
     monkeypatch.setattr(filters, "GENOME_WIDE", 50)
     monkeypatch.setattr(filters, "LEAST_RESPONDING", 2)

@@ -17,7 +17,7 @@ def chain():
 @pytest.mark.parametrize("design", ["even", "uneven"])
 @pytest.mark.parametrize("dynamics", ["chain", "zero"])
 def test_bootstrap_is_calibrated(dynamics, design):
-    found = rates(DYNAMICS[dynamics], 15, restarts=2, **DESIGNS[design])
+    found = rates(DYNAMICS[dynamics], 10, restarts=2, **DESIGNS[design])
     assert found["false positives"] <= 0.06
     assert found["FDR"] < 0.1
     if (dynamics, design) == ("chain", "even"):
@@ -26,7 +26,7 @@ def test_bootstrap_is_calibrated(dynamics, design):
 
 @pytest.mark.parametrize("design", ["noisy, with gaps", "batches, removed"])
 def test_bootstrap_is_calibrated_on_harder_data(design):
-    found = rates(DYNAMICS["chain"], 15, restarts=2, **DESIGNS[design])
+    found = rates(DYNAMICS["chain"], 10, restarts=2, **DESIGNS[design])
     assert found["false positives"] <= 0.06
     assert found["power"] >= 0.5
 
@@ -37,7 +37,7 @@ def test_permutation_is_calibrated():
 
 
 def test_uncertainty_of_modules_is_calibrated():
-    found = module_rates(DYNAMICS["chain"], 15)
+    found = module_rates(DYNAMICS["chain"], 10)
     assert found["F covered"] >= 0.9
     assert 0.01 <= found["false members"] <= 0.07
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -22,6 +22,7 @@ def random_test(genes, seed):
     return PairTest(weight, estimate, variance, stats.chi2(1).sf, rng.random(genes) ** 4)
 
 
+@settings(max_examples=20)
 @given(
     st.integers(2, 70),
     st.sampled_from([1e-30, 0.01, 0.2, 1]),

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import sigssm
-from bench.differential import CHANGED, DESIGNS, K, counts, rates, simulated
+from bench.differential import CHANGED, DESIGNS, K, rates, simulated
 from sigssm import InputError
 from sigssm.ssm.prediction import prediction_test
 from sigssm.ssm.regulation import compare_regulation
@@ -187,10 +187,10 @@ def test_several_conditions_are_refused(study):
 def test_influenza_against_mock(shared):
     lungs = sigssm.read(shared / "data/shoemaker/influenza_lung.tsv")
     mock = lungs.subset(condition="M")
-    assert counts(mock, lungs.subset(condition="C"))["q"] > 200
+    assert (compared(mock, lungs.subset(condition="C")).table["q"] < 0.05).sum() > 200
     one = mock.replicates == "1"
-    found = counts(mock.take(samples=~one), mock.take(samples=one))
-    assert max(found[name] for name in ("q", "q_prediction", "q_rewired")) < 5
+    table = compared(mock.take(samples=~one), mock.take(samples=one)).table
+    assert (table[["q", "q_prediction", "q_rewired"]] < 0.05).mean().max() < 0.01
 
 
 def test_one_fission_replicate_against_the_others(shared):

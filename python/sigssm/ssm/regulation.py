@@ -96,7 +96,7 @@ def differential(
     Returns
     -------
     DataFrame
-        A row a gene of the model, and then the genes that it dropped but that vary in the case.
+        A row a gene of the model, and then the genes that it dropped but that vary.
         A p-value is 1 where its test cannot be made; `attrs["notes"]` says why.
 
         - `p`, `q`: does its profile differ? `change` is the largest difference of the case from
@@ -203,10 +203,10 @@ def _join(model: Model, control: TimeCourse, case: TimeCourse) -> tuple[TimeCour
                 f"The {role} has several conditions ({some_of(part.condition_names)}). "
                 "Choose one with data.subset(condition=...)."
             )
-    # A gene that is silent in the control and induced in the case is not to be missed.
+    # A gene that is silent or flat in the control may be induced or knocked out in the case.
     others = pd.Index(list(model.dropped), dtype=object)
     others = others[others.isin(control.genes) & others.isin(case.genes)]
-    rows = case.values[case.rows_of(others)]
+    rows = np.hstack([part.values[part.rows_of(others)] for part in (control, case)])
     others = others[np.fmax.reduce(rows, axis=1) > np.fmin.reduce(rows, axis=1)]
     if len(others):
         notes.append(f"p_prediction is 1 for the genes that the model dropped: {some_of(others)}.")
