@@ -88,7 +88,7 @@ def analyze(
         The structure to test under, such as "CSH" or "CSH by treatment". By default the one of
         least BIC, but not independent errors, nor a rich structure where subjects are few.
     between : str, optional
-        Another structure, for the terms that are constant within subjects.
+        Another structure, for the coefficients and for comparisons between subjects.
     effect : str, optional
         The factor to compare; by default `group`, or the first that is constant within subjects.
     control : optional
@@ -108,7 +108,8 @@ def analyze(
     def fit_for(*factors: Variable) -> Fit:
         return fit if any(study.varies_within(each.values) for each in factors) else outer
 
-    tables = {"structures": table, "tests": _tests(fit, outer), "coefficients": fit.fixed_effects}
+    tables = {"structures": table, "tests": _tests(fit, outer)}
+    tables["coefficients"] = outer.fixed_effects.assign(structure=outer.name)
     with jobs.unsplit():
         tables["means"] = compare_means(study, diagonal, threads, executor)
     tables["parameters"] = _parameters(fit, notes)
