@@ -19,12 +19,8 @@ libraries = [
 # A folder adds its files to `sources`, and to `kernels` those that base/cpu.h dispatches to.
 sources = []
 kernels = []
-subdir('base')
-subdir('ssm')
-foreach name : ['arma', 'direct', 'mixed', 'network', 'tfa']
-  if import('fs').exists(name / 'meson.build')
-    subdir(name)
-  endif
+foreach name : ['base', 'ssm', 'arma', 'direct', 'mixed', 'network', 'tfa']
+  subdir(name)
 endforeach
 
 instruction_sets = {'baseline': []}

@@ -1,17 +1,8 @@
-bindings = [
-  'runtime',
-  'ssm',
-]
-foreach name : ['arma', 'direct', 'mixed', 'motifs', 'resampling', 'tfa']
-  if import('fs').exists(name + '.pyx')
-    bindings += name
-  endif
-endforeach
-
-foreach name : bindings
+foreach name : ['arma', 'direct', 'mixed', 'motifs', 'resampling', 'runtime', 'ssm', 'tfa']
   py.extension_module(
     name,
     name + '.pyx',
+    c_args: '-Wno-unused-function',  # Cython writes struct converters that nothing calls
     dependencies: ssmcore,
     override_options: ['optimization=1'],  # the bindings hold no hot loop
     install: true,

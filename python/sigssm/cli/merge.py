@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from sigssm.cli.options import _usable_prefix as usable_prefix
+from sigssm.cli.options import usable_prefix
 from sigssm.cli.running import placement_options, shares_folder
 from sigssm.errors import InputError
 

@@ -39,7 +39,7 @@ def share(text: str) -> float:
     return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
 
 
-def _usable_prefix(ctx: click.Context, param: click.Parameter, prefix: str) -> str:
+def usable_prefix(ctx: click.Context, param: click.Parameter, prefix: str) -> str:
     """Fails before the work is done, not after. A folder gets files named `sigssm.*`."""
     if os.path.basename(prefix) in ("", ".", ".."):
         prefix = os.path.join(prefix, "sigssm")
@@ -57,7 +57,7 @@ prefix = click.option(
     "prefix",
     metavar="PREFIX",
     required=True,
-    callback=_usable_prefix,
+    callback=usable_prefix,
     help="The start of the result files' names; it may include folders.",
 )
 seed = click.option("--seed", default=0, help="Fixes the result, on any number of threads.")

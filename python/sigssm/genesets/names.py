@@ -14,12 +14,13 @@ def positions(names: Iterable[object], genes: pd.Index) -> Integers:
     """Where each name is in `genes`, or -1. Case is ignored where that is unambiguous."""
     codes, distinct = pd.factorize(np.fromiter(names, object), use_na_sentinel=False)
     known = [str(gene) for gene in genes]
-    rows: dict[str, int] = {}
+    exact = {gene: row for row, gene in enumerate(known)}
+    folded: dict[str, int] = {}
     for row, gene in enumerate(known):
-        rows[gene.casefold()] = -1 if gene.casefold() in rows else row
-    rows.update(zip(known, range(len(known)), strict=True))
+        folded[gene.casefold()] = -1 if gene.casefold() in folded else row
     typed = [str(name).strip() for name in distinct]
-    return np.array([rows.get(name, rows.get(name.casefold(), -1)) for name in typed], int)[codes]
+    rows = [exact.get(name, folded.get(name.casefold(), -1)) for name in typed]
+    return np.array(rows, int)[codes]
 
 
 def no_match(what: str, examples: Iterable[object], genes: pd.Index) -> InputError:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from sigssm.arrays import Floats, Integers
+from sigssm.data.time_grid import Grid, make_grid
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError, some_of
-from sigssm.ssm.grid import Grid, make_grid
 
 LEAST_VALUES = 3
 

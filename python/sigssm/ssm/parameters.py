@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sigssm.arrays import Floats, frozen
-from sigssm.ssm.grid import Grid
+from sigssm.data.time_grid import Grid
 from sigssm.ssm.options import Options
 
 

@@ -9,12 +9,12 @@ from typing import IO, Any
 import numpy as np
 
 from sigssm.arrays import Floats
+from sigssm.data.time_grid import make_grid
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError
 from sigssm.files import PathLike, replacing
 from sigssm.ssm.batch import Candidate, Fits
 from sigssm.ssm.estimates import expected_values
-from sigssm.ssm.grid import make_grid
 from sigssm.ssm.layout import pose
 from sigssm.ssm.model import Model, in_reported_basis
 from sigssm.ssm.options import Options

@@ -7,10 +7,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from sigssm.arrays import Floats
+from sigssm.data.time_grid import make_grid
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError, number, random_seed, whole_number
 from sigssm.ssm.estimates import expected_values
-from sigssm.ssm.grid import make_grid
 from sigssm.ssm.model import Model, in_reported_basis
 
 MOST_CELLS = 500_000_000

@@ -8,9 +8,9 @@ import pandas as pd
 
 from sigssm.archives import read_archive, write_archive
 from sigssm.arrays import Floats, frozen
+from sigssm.data.time_grid import MOST_STEPS, Grid
 from sigssm.errors import InputError, number, whole_number
 from sigssm.files import PathLike
-from sigssm.ssm.grid import MOST_STEPS, Grid
 from sigssm.ssm.options import Options
 
 if TYPE_CHECKING:

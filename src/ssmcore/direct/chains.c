@@ -347,7 +347,7 @@ static void redraw_slots(sampler *s, chain *c, int sweeps)
 }
 
 /* Adds what is read from the chain's state, not from its chances. */
-static void add_state(sampler *s, const chain *c, ssm_target_row row)
+static void add_state(sampler *s, ssm_target_row row)
 {
     const regression *fit = &s->fit;
     const double variance = entries(fit->residual)[0] / s->freedom;
@@ -455,7 +455,7 @@ int SSM_VARIANT(ssm_sample_target)(const ssm_targets *batch, int64_t target, ssm
         }
         for (chain *c = s->chains; c < s->chains + CHAINS; c++) {
             run_round(s, c, SWEEPS);
-            add_state(s, c, row);
+            add_state(s, row);
             move_settings(s, c, SETTING_MOVES, row.setting);
         }
         *row.disagreement = disagreement(s, ++rounds);

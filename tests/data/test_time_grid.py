@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sigssm.ssm.grid import make_grid
+from sigssm.data.time_grid import make_grid
 
 
 @pytest.mark.parametrize(
