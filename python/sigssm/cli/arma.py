@@ -30,7 +30,6 @@ def _orders(text: str) -> Any:
 
 
 ORDER = options.Parsed("order", _orders, "2,0,0 or 1,0,0/2,0,0 or auto")
-STEP = options.Parsed("step", lambda text: text if text.isalpha() else float(text), "index or 5")
 
 
 @click.command("arma")
@@ -57,15 +56,8 @@ STEP = options.Parsed("step", lambda text: text if text.isalpha() else float(tex
     default="fewer",
     help="Of the runs test; two-sided also finds profiles that alternate.",
 )
-@click.option(
-    "--step", type=STEP, default="auto", help="The time grid's step; index spaces the times evenly."
-)
-@click.option(
-    "--trajectory",
-    type=click.Choice(["replicate", "shared"]),
-    default="replicate",
-    help="shared averages the replicates, for designs where every sample is a different animal.",
-)
+@options.step
+@options.trajectory
 @click.option(
     "--metric",
     type=click.Choice(["piccolo", "martin"]),

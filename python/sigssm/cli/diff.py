@@ -7,7 +7,6 @@ import click
 
 import sigssm
 from sigssm.cli import options
-from sigssm.cli.fit import STEP, K
 from sigssm.cli.output import Output, file_labels
 from sigssm.cli.preparation import Preparation, preparation_options
 from sigssm.cli.reporting import Reporter, report_options
@@ -27,24 +26,14 @@ GENES_SHOWN = 10
 @click.argument("file", type=options.existing_file)
 @click.argument("case_file", type=options.existing_file, required=False)
 @options.prefix
-@click.option(
-    "--control",
-    metavar="NAME",
-    help="The condition to test the others against.  [default: one named like control, mock or wt; "
-    "else the first]",
-)
+@options.control
 @reading_options
 @preparation_options
-@click.option("-k", type=K, default="auto", help="The control's number of modules, or a range.")
 @click.option(
-    "--step", type=STEP, default="auto", help="The time grid's step; index spaces the times evenly."
+    "-k", type=options.K, default="auto", help="The control's number of modules, or a range."
 )
-@click.option(
-    "--trajectory",
-    type=click.Choice(["replicate", "shared"]),
-    default="replicate",
-    help="shared suits designs where every sample is a different animal.",
-)
+@options.step
+@options.trajectory
 @click.option("--ssm", type=options.existing_file, help="The control's saved model, not a new fit.")
 @click.option("--resamples", default=100, help="Resamples that calibrate p_prediction.")
 @options.seed

@@ -15,20 +15,12 @@ from sigssm.cli.source import Reader, reading_options
 from sigssm.errors import InputError
 
 
-def _word_or_number(text: str) -> str | float:
-    return text if text.isalpha() else float(text)
-
-
 def _g(text: str) -> Any:
-    values = [_word_or_number(part.strip()) for part in text.split(",")]
+    values = [options.word_or_number(part.strip()) for part in text.split(",")]
     return values if len(values) > 1 else values[0]
 
 
-K = options.Parsed(
-    "k", lambda text: text if text == "auto" else options.whole_numbers(text), "4, 2-8 or auto"
-)
 G = options.Parsed("g", _g, "0.8, free, auto or 0.5,0.8,free")
-STEP = options.Parsed("step", _word_or_number, "auto, index or 5")
 
 
 @click.command("fit")
@@ -38,7 +30,7 @@ STEP = options.Parsed("step", _word_or_number, "auto, index or 5")
 @preparation_options
 @click.option(
     "-k",
-    type=K,
+    type=options.K,
     default="auto",
     help="The number of modules, or a range such as 2-8 to choose from; auto is 1-10.",
 )
@@ -55,15 +47,8 @@ STEP = options.Parsed("step", _word_or_number, "auto, index or 5")
     help="Choose k by held-out cells or by BIC.",
 )
 @click.option("--restarts", default=32, help="Starts to try, against local optima.")
-@click.option(
-    "--step", type=STEP, default="auto", help="The time grid's step; index spaces the times evenly."
-)
-@click.option(
-    "--trajectory",
-    type=click.Choice(["replicate", "shared"]),
-    default="replicate",
-    help="shared suits designs where every sample is a different animal.",
-)
+@options.step
+@options.trajectory
 @click.option(
     "--initial",
     type=click.Choice(["fit", "zero"]),
@@ -83,12 +68,7 @@ STEP = options.Parsed("step", _word_or_number, "auto, index or 5")
 @click.option(
     "--edges", type=click.IntRange(1, 10**7), default=1000, help="Gene-to-gene edges to list."
 )
-@click.option(
-    "--control",
-    metavar="NAME",
-    help="The condition to test the others against.  [default: one named like control, mock or wt; "
-    "else the first]",
-)
+@options.control
 @click.option(
     "--shuffles",
     default=39,

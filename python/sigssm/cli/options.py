@@ -34,6 +34,11 @@ def whole_numbers(text: str) -> list[int]:
     return numbers
 
 
+def word_or_number(text: str) -> str | float:
+    """`auto` or `0.5`."""
+    return text if text.isalpha() else float(text)
+
+
 def share(text: str) -> float:
     """`0.11` or `11%`."""
     return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
@@ -50,6 +55,7 @@ def usable_prefix(ctx: click.Context, param: click.Parameter, prefix: str) -> st
 
 
 existing_file = click.Path(exists=True, dir_okay=False)
+K = Parsed("k", lambda text: text if text == "auto" else whole_numbers(text), "4, 2-8 or auto")
 
 prefix = click.option(
     "-o",
@@ -61,3 +67,21 @@ prefix = click.option(
     help="The start of the result files' names; it may include folders.",
 )
 seed = click.option("--seed", default=0, help="Fixes the result, on any number of threads.")
+step = click.option(
+    "--step",
+    type=Parsed("step", word_or_number, "auto, index or 5"),
+    default="auto",
+    help="The time grid's step; index spaces the times evenly.",
+)
+trajectory = click.option(
+    "--trajectory",
+    type=click.Choice(["replicate", "shared"]),
+    default="replicate",
+    help="shared takes the replicates as one series, for when every sample is a different animal.",
+)
+control = click.option(
+    "--control",
+    metavar="NAME",
+    help="The condition to test the others against.  [default: one named like control, mock or wt; "
+    "else the first]",
+)
