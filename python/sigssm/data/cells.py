@@ -45,7 +45,8 @@ def texts(cells: Iterable[Any]) -> list[str]:
 
 def spelling(name: str) -> str:
     """What WT and wt, or 2 and 2.0, have in common."""
-    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".0").rstrip(".")
+    text = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+    return re.sub(r"(?<=\d)\.0+(?:e\+?0+)?$", "", text)
 
 
 def is_missing(cell: str) -> bool:

@@ -49,8 +49,9 @@ def design_of(names: list[str], sheet: pd.DataFrame, hints: Hints) -> tuple[Desi
     labels = zip(*(_filled(factors, name, names) for name in factors), strict=True)
     design = replace(design, conditions=list(map("_".join, labels)) or None)
 
-    if not time.startswith("@") or hints.samples is not None:
+    if time != "@time":  # whose labels come back as they were written
         design = _one_spelling(design)
+    if not time.startswith("@") or hints.samples is not None:
         sources = {
             "times": time,
             "replicates": replicate or (design.replicates and _NAMES),

@@ -53,7 +53,8 @@ class Header:
             counts = any(cells == [str(n + one) for n in range(len(cells))] for one in (0, 1))
             named = kind in ("gene", "name")
             row_names = not self.names[column] and all(map(str.isdigit, cells))
-            return not given, not marked, counts, kind == "statistic", not named, row_names
+            prose = all(" " in cell for cell in cells)
+            return not given, not marked, counts, kind == "statistic", not named, row_names, prose
 
         filled = [n for n in candidates if any(self.column(n))]
         return min(filled, key=rank, default=None)
