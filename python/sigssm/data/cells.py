@@ -105,8 +105,11 @@ def to_numbers(
     decimal: str | None,
     where: Callable[[int, int], str],
 ) -> Floats:
-    """Some columns as floats, NaN where missing. `where` describes the place of other text."""
-    cells = cells.iloc[:, columns]
+    """Some columns, in the order of the table, as floats. `where` describes a bad cell's place."""
+    cells = cells.copy(deep=False)
+    cells.columns = range(cells.shape[1])
+    for other in cells.columns.delete(list(columns)):
+        del cells[other]  # unlike iloc, this copies no values
     plain = np.array([dtype.kind in "fiub" for dtype in cells.dtypes], bool)
     if plain.all():
         return cells.to_numpy(float, na_value=np.nan)

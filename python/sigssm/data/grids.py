@@ -7,7 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any
 
 import pandas as pd
@@ -52,10 +52,10 @@ class TextGrid:
             self.separator = "\t"
         if '"' in text:
             lines = self._records(lines)
-        lines = [line for line in lines if not _NO_CONTENT.match(line)]
+        lines = list(filterfalse(_NO_CONTENT.match, lines))
         above = next((n for n, line in enumerate(lines) if not COMMENT.match(line)), len(lines))
         remark = re.compile(rf'"?(?:# |#[^{self.separator}]*\Z)')
-        self.lines = lines[:above] + [line for line in lines[above:] if not remark.match(line)]
+        self.lines = lines[:above] + list(filterfalse(remark.match, lines[above:]))
         self.top = self._split(self.lines[:above] + _first(islice(self.lines, above, None)))
 
     def _reader(self, lines: Iterable[str]) -> Any:
