@@ -147,10 +147,10 @@ def _browser_fonts() -> Iterator[None]:
 
 
 def _cells(column: pd.Series) -> list[Any]:
-    """Plain values for JSON: four digits of a float, and None where there is no finite value."""
+    """Plain values for JSON: a float to four digits or one decimal, and None if not finite."""
     if pd.api.types.is_float_dtype(column):
         numbers = column.astype(float).tolist()
-        return [float(f"{x:.4g}") if abs(x) < 1e4 else _large(x) for x in numbers]
+        return [float(f"{x:.4g}") if abs(x) < 1e3 else _large(x) for x in numbers]
     if not pd.api.types.is_integer_dtype(column):
         column = column.astype(str).where(column.notna())
     return column.astype(object).where(column.notna(), None).tolist()
