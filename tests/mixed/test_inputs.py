@@ -74,16 +74,67 @@ def test_a_boundary_is_reported_and_not_counted(study, options, name):
     assert fit.anova()["den_df"].item() == approx(62)
 
 
-def test_random_slopes_do_not_depend_on_the_origin_of_time(study):
+@pytest.mark.parametrize(("origin", "unit"), [(2020, 1), (45000, 1), (0, 1e-6), (1.7e9, 86400)])
+def test_lines_do_not_depend_on_the_origin_or_unit_of_time(study, origin, unit):
     frame = study()
-    frame["y"] += np.cos(frame["id"]) * frame["t"]
-    near, far, centred = (
-        mixed.fit(frame.assign(t=frame["t"] + origin), "y ~ C(t)", **COLUMNS, random=terms)
-        for origin, terms in ((0, "t"), (100, "t"), (2020, "center(t)"))
+    frame["y"] += np.cos(frame["id"]) * frame["t"] + 2 * np.sin(frame["id"] ** 2)
+    frame["g"] = (frame["id"] % 3).astype(str)
+    near, far = (
+        mixed.fit(frame.assign(t=times), "y ~ g * t", **COLUMNS, random="t")
+        for times in (frame["t"], origin + unit * frame["t"])
     )
-    assert [far.minus2loglik, centred.minus2loglik] == approx([near.minus2loglik] * 2)
-    with pytest.raises(InputError, match="centre them"):
-        mixed.fit(frame.assign(t=frame["t"] + 2020), "y ~ C(t)", **COLUMNS, random="t")
+    assert far.notes == near.notes == ()
+    assert far.minus2loglik == approx(near.minus2loglik + 6 * np.log(unit))
+    assert far.anova()[1:].to_numpy() == approx(near.anova()[1:].to_numpy(), rel=1e-3)
+    assert far.lsmeans("g").to_numpy() == approx(near.lsmeans("g").to_numpy(), rel=1e-3)
+    A = np.array([[1, -origin / unit], [0, 1 / unit]])  # takes a line to the other times
+    line = ["Intercept", "t"]
+    assert far.fixed_effects["estimate"][line].values == approx(
+        A @ near.fixed_effects["estimate"][line], rel=1e-4
+    )
+    D = [fit.covariance_estimates.to_numpy()[[[0, 1], [1, 2]]] for fit in (near, far)]
+    assert D[1] == approx(A @ D[0] @ A.T, rel=1e-3)
+    errors = [fit.covariance_parameters["se"]["D(2,2)"] for fit in (near, far)]
+    assert errors[1] * unit**2 == approx(errors[0], rel=1e-3)
+    lines = [fit.random_effects["estimate"].to_numpy().reshape(-1, 2) for fit in (near, far)]
+    assert lines[1] == approx(lines[0] @ A.T, rel=1e-3)
+
+
+def test_a_parabola_in_calendar_years_keeps_its_square(study):
+    frame = study()
+    near, far = (
+        mixed.fit(frame.assign(t=frame["t"] + origin), "y ~ t + I(t**2)", **COLUMNS)
+        for origin in (0, 2020)
+    )
+    assert far.fixed_effects.values[-1] == approx(near.fixed_effects.values[-1], rel=1e-3)
+
+
+def test_dates_are_days_and_an_index_may_hold_the_columns(study):
+    frame = study()
+    frame["t"] = frame["t"] ** 2 - frame["t"].min() ** 2
+    dates = pd.Timestamp("2024-02-27") + pd.to_timedelta(frame["t"], "D")
+    expected = mixed.fit(frame, "y ~ t", **COLUMNS).minus2loglik
+    dated = [frame.assign(t=times) for times in (dates, dates.astype(str))]
+    for other in (*dated, frame.set_index(["id", "t"]), frame.astype(object)):
+        assert mixed.fit(other, "y ~ t", **COLUMNS).minus2loglik == approx(expected)
+
+
+def test_subjects_with_times_of_their_own_get_the_structures_that_suit(study):
+    frame = study()
+    frame["t"] = frame["t"] + frame["id"] / 1000
+    assert [*mixed.compare(frame, "y ~ t", **COLUMNS).index] == ["IND", "VC", "CS", "SP(POW)"]
+
+
+def test_labels_that_two_subjects_share_are_noted(study):
+    frame = study()
+    fit = mixed.fit(frame.assign(id=frame["id"] // 2), "y ~ t", **COLUMNS, covariance="CS")
+    assert "has two values at t" in fit.notes[0]
+
+
+@pytest.mark.parametrize("option", ["time", "group", "weights"])
+def test_values_in_place_of_a_column_name_are_refused(study, option):
+    with pytest.raises(InputError, match="name of one column"):
+        mixed.fit(study(), "y ~ t", **COLUMNS | {option: np.ones(3)})
 
 
 def test_a_search_that_is_cut_short_says_so(study):

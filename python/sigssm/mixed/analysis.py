@@ -90,7 +90,8 @@ def analyze(
     between : str, optional
         Another structure, for the coefficients and for comparisons between subjects.
     effect : str, optional
-        The factor to compare; by default `group`, or the first that is constant within subjects.
+        The factor to compare; by default `group`, or the first that is constant within subjects,
+        preferring one that interacts with time.
     control : optional
         Its level that the others are compared with; by default the first.
     """
@@ -154,7 +155,13 @@ def _tests(fit: Fit, outer: Fit) -> pd.DataFrame:
 def _effect(study: Study, effect: str | None, control: Any) -> Variable | None:
     factors = [each for each in study.design.factors if len(_levels(each)) > 1]
     grouping = [each for each in factors if each.columns == (study.group_name,)]
-    likely = grouping + between_factors(study) + factors
+    between = between_factors(study)
+    # A treatment is what interacts with time; other factors are there to be adjusted for.
+    changing = [
+        t for t, within in zip(study.design.terms, study.within_terms, strict=True) if within
+    ]
+    treatments = [each for each in between if any(each in term for term in changing)]
+    likely = grouping + treatments + between + factors
     named = study.design.factors_named([effect]) if effect else [v for v in likely if v in factors]
     if control is not None:
         position(_levels(named[0]) if named else (), control)

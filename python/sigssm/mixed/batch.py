@@ -6,22 +6,24 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
-from numpy.typing import NDArray
 
 import sigssm._core.mixed as core
 from sigssm import jobs
 from sigssm.arrays import Floats, Integers
 from sigssm.errors import one_of
+from sigssm.mixed.structures import Structure
 
 METHODS = ("reml", "ml", "mivque0")  # ssm_estimation
 DF_METHODS = ("between-within", "satterthwaite", "kenward-roger", "kenward-roger-first-order")
-_DF_SPELLINGS = dict(
-    zip(
-        ("bw", "betwithin", "satterth", "kr", "kenwardroger", "kr1", "kr-firstorder"),
-        (DF_METHODS[number] for number in (0, 0, 1, 2, 2, 3, 3)),
-        strict=True,
-    )
-)
+_DF_SPELLINGS = {
+    "bw": "between-within",
+    "betwithin": "between-within",
+    "satterth": "satterthwaite",
+    "kr": "kenward-roger",
+    "kenwardroger": "kenward-roger",
+    "kr1": "kenward-roger-first-order",
+    "kr-firstorder": "kenward-roger-first-order",
+}
 MAX_ITER = 200
 
 CONVERGED, NOT_CONVERGED, SINGULAR, INDEFINITE = range(4)
@@ -90,11 +92,15 @@ class Hypotheses:
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """Responses that share a design."""
+    """Responses that share a design, and the structures to fit to each."""
 
     problem: Problem
     responses: Floats
+    structures: Sequence[Structure]
     hypotheses: Hypotheses
+
+    def __len__(self) -> int:
+        return len(self.responses) * len(self.structures)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,15 +108,12 @@ class Fits:
     """A job for each structure of each response. Its row is core.SUMMARY, then (F, df) pairs."""
 
     parts: tuple[Part, ...]
-    structures: NDArray[Any]
 
     def __len__(self) -> int:
-        return sum(len(part.responses) for part in self.parts) * len(self.structures)
+        return sum(map(len, self.parts))
 
     def run(self, numbers: Integers, threads: int, monitor: jobs.Monitor) -> Floats:
-        starts = np.cumsum([0, *(len(part.responses) for part in self.parts)]) * len(
-            self.structures
-        )
+        starts = np.cumsum([0, *map(len, self.parts)])
         owners = np.searchsorted(starts, numbers, "right") - 1
         tests = len(self.parts[0].hypotheses.first) - 1
         rows = np.empty((len(numbers), len(core.SUMMARY) + 2 * tests))
@@ -119,7 +122,7 @@ class Fits:
             summaries, results = core.fit_many(
                 part.problem,
                 part.responses,
-                self.structures,
+                np.concatenate([structure.packed for structure in part.structures]),
                 part.hypotheses,
                 (numbers[own] - starts[owner]).astype(np.int64),
                 threads,

@@ -1,7 +1,7 @@
 """A long table's columns, as numbers or as factors."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from sigssm.errors import InputError, some_of
 
 # Among numbers these mark a gap, but among labels they name a treatment.
 _ALSO_LABELS = {"none", "null", "-", "--"}
+_DATE = re.compile(r"\d{4}-\d\d-\d\d($|[ T]\d\d:)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,19 +85,21 @@ class Columns:
             )
         self.frame = read_table(source)
         self._from_file = self.frame is not source
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.frame.columns
+        self.notes: list[str] = []
 
     def cells(self, name: str) -> pd.Series:
-        if name not in self:
+        if not isinstance(name, Hashable):
+            raise InputError(f"Give the name of one column, not a {type(name).__name__}.")
+        if name not in self.frame and name in self.frame.index.names and name is not None:
+            return pd.Series(self.frame.index.get_level_values(name), name=name)
+        if name not in self.frame:
             raise InputError(
                 f"There is no column {name!r}: the table has {some_of(self.frame.columns, 20)}. In "
                 "a formula, put a name with spaces or signs between backticks: `log2 ratio`."
             )
         if (cells := self.frame[name]).ndim > 1:
             raise InputError(f"Several columns are named {name!r}. Rename all but one.")
-        return cells
+        return cells.infer_objects()
 
     def numbers(self, name: str) -> Floats:
         cells = self.cells(name)
@@ -123,6 +126,23 @@ class Columns:
         # A few words among many numbers are slips, which `numbers` reports.
         numeric = self._from_file and sum(map(is_number, factor.levels)) > 0.8 * len(factor.levels)
         return self.numbers(name) if numeric else factor
+
+    def times(self, name: str) -> Floats | Factor:
+        """As `values`, but dates become the days since the first."""
+        factor = self.values(name)
+        if (
+            not isinstance(factor, Factor)
+            or not factor.levels
+            or not all(_DATE.match(str(level)) for level in factor.levels)
+        ):
+            return factor
+        try:
+            dates = pd.to_datetime(list(map(str, factor.levels)), format="ISO8601", utc=True)
+        except ValueError as error:
+            reason = str(error).splitlines()[0].partition(". You might")[0]
+            raise InputError(f"Column {name} has a date that cannot be read: {reason}.") from None
+        self.notes.append(f"{name} is in days since {factor.levels[dates.argmin()]}.")
+        return np.append((dates - dates.min()) / pd.Timedelta(days=1), np.nan)[factor.codes]
 
     def _marks_gap(self, level: Any) -> bool:
         if self._from_file:

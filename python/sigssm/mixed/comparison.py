@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,11 @@ from sigssm.errors import InputError
 from sigssm.mixed import batch
 from sigssm.mixed.design import Design, term_name
 from sigssm.mixed.fitting import is_diagonal
-from sigssm.mixed.structures import NAMES, TIMELESS, Structure, standard_name
+from sigssm.mixed.structures import NAMES, TIMELESS, Structure, standard_names
 from sigssm.mixed.study import Study
 
 MANY_TIMES = 12
+_OF_ANY_TIMES = ("IND", "VC", "CS", "SP(POW)")
 _LARGE = ("TOEP", "TOEPH", "ANTE(1)", "UN")
 
 
@@ -39,8 +41,9 @@ def compare(
     """Fit one mean under several covariance structures, and tabulate how well each does.
 
     The options are `fit`'s. `covariance` lists the structures: by default all but SP(EXP), which is
-    SP(POW) again, and beyond 12 times not TOEP, TOEPH, ANTE(1) or UN. With `group`, each is fitted
-    both with common parameters and by group.
+    SP(POW) again, and beyond 12 times not TOEP, TOEPH, ANTE(1) or UN. If each subject has its own
+    times, they are IND, VC, CS and SP(POW). With `group`, each is fitted both with common
+    parameters and by group.
 
     Returns
     -------
@@ -72,11 +75,13 @@ def compare_study(
             except InputError as error:
                 notes[label] = f"Not fitted: {error}"
     # The largest go first, so that the last threads to finish have little to do.
-    labels = sorted(structures, key=lambda label: -structures[label].count)
+    labels = sorted(structures, key=lambda key: (structures[key].diagonal, -structures[key].count))
     if not labels:
         raise InputError(" ".join(dict.fromkeys(notes.values())))
-    part = _part(study, method, study.design)
-    fits = batch.Fits((part,), np.concatenate([structures[label].packed for label in labels]))
+    same_basis = groupby((structures[label] for label in labels), key=lambda each: each.diagonal)
+    fits = batch.Fits(
+        tuple(_part(study, [*alike], method, study.design) for _, alike in same_basis)
+    )
     found = batch.unpack(jobs.run(fits, label="Comparing", threads=threads, executor=executor))
 
     f, counts = found["f"] + study.weight_term, (study.design.p, len(study.y), study.all_subjects)
@@ -108,8 +113,7 @@ def compare_means(
         structure = study.structure("CS", False, diagonal)
     terms = study.design.terms
     designs = [Design(terms[:count], len(study.y)) for count in range(1, len(terms) + 1)]
-    parts = tuple(_part(study, "ml", design) for design in designs)
-    fits = batch.Fits(parts, structure.packed)
+    fits = batch.Fits(tuple(_part(study, [structure], "ml", design) for design in designs))
     found = batch.unpack(jobs.run(fits, label="Comparing", threads=threads, executor=executor))
     f, p = found["f"] + study.weight_term, np.array([design.p for design in designs])
     counts = found["free"], p, len(study.y), study.all_subjects
@@ -123,15 +127,18 @@ def compare_means(
     return pd.DataFrame(table, pd.Index(map(term_name, terms), name="added"))
 
 
-def _part(study: Study, method: str, design: Design) -> batch.Part:
-    return batch.Part(study.problem(method, design=design), study.y[None], batch.Hypotheses.of([]))
+def _part(study: Study, structures: list[Structure], method: str, design: Design) -> batch.Part:
+    problem = study.problem(structures[0], method, design=design)
+    return batch.Part(problem, study.y[None], structures, batch.Hypotheses.of([]))
 
 
 def _chosen(study: Study, names: Iterable[str] | None) -> list[str]:
     if names is not None:
-        return list(dict.fromkeys(map(standard_name, [names] if isinstance(names, str) else names)))
+        return standard_names(names)
     if study.time_name is None:
         return list(TIMELESS)
+    if study.has_own_times:
+        return list(_OF_ANY_TIMES)
     left_out = ("SP(EXP)", *(_LARGE if len(study.times) > MANY_TIMES else ()))
     return [name for name in NAMES if name not in left_out]
 

@@ -2,6 +2,10 @@
 
 As in SAS, the *full* design has a 0/1 column for every level or cell of a term. X keeps those that
 add to the columns before them, with the columns of reference levels tried last.
+
+A covariate far from zero, such as a calendar year, would cost the cross-products most of their
+digits. X holds it less its median wherever that leaves the model the same, while the coefficients
+that users see, and rows of tests, remain those of the formula: see `Design.uncentred`.
 """
 
 import math
@@ -22,6 +26,7 @@ from sigssm.mixed.formula import Term, Variable
 
 MOST_COLUMNS = 4000
 NEGLIGIBLE = 1e-7
+FAR = 10  # times its range from zero, for a covariate to be centred
 
 
 def independent(gram: Floats, least: float = 1e-10) -> Any:
@@ -42,17 +47,28 @@ def _factors(term: Term) -> set[Variable]:
     return {variable for variable in term if isinstance(variable.values, Factor)}
 
 
-def _entries(term: Term, rows: int) -> tuple[Integers, Floats]:
+def _origins(terms: Sequence[Term]) -> dict[Variable, float]:
+    """The medians of covariates far from zero, if each of their terms also occurs without them."""
+    origins, present = {}, [set(term) for term in terms]
+    for variable in dict.fromkeys(sum(terms, ())):
+        if isinstance(values := variable.values, Factor) or values.shape[1] > 1:
+            continue
+        far = abs(values[0, 0]) > FAR * np.ptp(values)
+        if far and all(term - {variable} in present for term in present):
+            origins[variable] = float(np.median(values))
+    return origins
+
+
+def _entries(term: Term, rows: int, origins: Mapping[Variable, float]) -> tuple[Integers, Floats]:
     """For each row, the term's columns that are not zero, and their values."""
     column, entry = np.zeros((rows, 1), np.intp), np.ones((rows, 1))
     for variable in term:
         if isinstance(values := variable.values, Factor):
             column = column * _size(variable) + values.codes[:, None]
         else:
-            column = (column[:, :, None] * _size(variable) + np.arange(_size(variable))).reshape(
-                rows, -1
-            )
-            entry = (entry[:, :, None] * values[:, None, :]).reshape(rows, -1)
+            size, centred = _size(variable), values - origins.get(variable, 0)
+            column = (column[:, :, None] * size + np.arange(size)).reshape(rows, -1)
+            entry = (entry[:, :, None] * centred[:, None, :]).reshape(rows, -1)
     return column, entry
 
 
@@ -63,7 +79,7 @@ class Design:
     """
 
     def __init__(self, terms: Sequence[Term], rows: int, used: Any = slice(None)) -> None:
-        self.terms = terms
+        self.terms, self._origins = terms, _origins(terms)
         sizes = [math.prod(map(_size, term)) for term in terms]
         if sum(sizes) > MOST_COLUMNS:
             largest = term_name(terms[sizes.index(max(sizes))])
@@ -74,7 +90,9 @@ class Design:
             )
         self._spans = [slice(*ends) for ends in pairwise(np.cumsum([0, *sizes]))]
         self._term_of = np.repeat(np.arange(len(terms)), sizes)
-        columns, entries = zip(*(_entries(term, rows) for term in terms), strict=True)
+        columns, entries = zip(
+            *(_entries(term, rows, self._origins) for term in terms), strict=True
+        )
         full = np.hstack([c + span.start for c, span in zip(columns, self._spans, strict=True)])
         self.entry = np.hstack(entries)
         matrix = _sparse(full[used], self.entry[used], sum(sizes))
@@ -125,12 +143,41 @@ class Design:
         return self._term_of[self.kept]
 
     @cached_property
-    def _spanning(self) -> Floats:
-        """H, such that the full design is X H."""
+    def _combinations(self) -> Floats:
+        """The formula's full design, as combinations of X's columns."""
         scale = self._gram.diagonal()[self.kept, None] ** -0.5
         products = scale * self._gram[self.kept]
-        H = scale * np.linalg.solve(products[:, self.kept] * scale.T, products)
-        return np.where(np.abs(H - H.round()) < 10 * NEGLIGIBLE, H.round(), H)
+        H = _snapped(scale * np.linalg.solve(products[:, self.kept] * scale.T, products))
+        H[:, self.kept] = np.eye(self.p)
+        for variable, origin in self._origins.items():
+            for term, span in zip(self.terms, self._spans, strict=True):
+                if variable in term:
+                    rest = [each for each in term if each is not variable]
+                    H[:, span] += origin * H[:, self._columns_of(rest)]
+        return H
+
+    def _columns_of(self, variables: Sequence[Variable]) -> Integers:
+        """The full design's columns for the term of these variables, taken in their order."""
+        number = [set(term) for term in self.terms].index(set(variables))
+        term, span = self.terms[number], self._spans[number]
+        cells = np.arange(span.start, span.stop).reshape([_size(each) for each in term])
+        return cells.transpose([term.index(each) for each in variables]).ravel()
+
+    def uncentred(self, matrix: Floats) -> Floats:
+        """Rows of X as the formula has them."""
+        return matrix @ self._combinations[:, self.kept] if self._origins else matrix
+
+    def centred(self, rows: Floats) -> Floats:
+        """The reverse: weights on the formula's coefficients, as weights on X's."""
+        if not self._origins:
+            return rows
+        return linalg.solve_triangular(self._combinations[:, self.kept], rows.T, trans="T").T
+
+    @cached_property
+    def _spanning(self) -> Floats:
+        """H, such that the formula's full design is its kept columns times H."""
+        H = self._combinations
+        return _snapped(linalg.solve_triangular(H[:, self.kept], H)) if self._origins else H
 
     def type3(self, number: int) -> Floats:
         """The rows of the type 3 test of a term; none if the design leaves nothing to test."""
@@ -157,7 +204,7 @@ class Design:
         """The factors of an effect such as "a", "a:b" or ["a", "b"]. `time` finds C(time)."""
         known = {v.columns[0]: v for v in self.factors if len(v.columns) == 1}
         known |= {variable.name: variable for variable in self.factors}
-        names = list(effect) if not isinstance(effect, str) else [effect]
+        names = list(effect) if isinstance(effect, list | tuple) else [effect]
         if isinstance(effect, str) and effect not in known:
             names = [name.strip().strip("`") for name in re.split("[:*]", effect)]
         if absent := [name for name in names if name not in known]:
@@ -178,7 +225,7 @@ class Design:
         blocks = []
         for term in self.terms:
             numeric = tuple(variable for variable in term if variable not in _factors(term))
-            means = _entries(numeric, len(self.entry))[1].mean(axis=0)
+            means = _entries(numeric, len(self.entry), {})[1].mean(axis=0)
             block = means.reshape([1, *(_size(v) if v in numeric else 1 for v in term)])
             for axis, variable in enumerate(term, 1):
                 if variable not in numeric:
@@ -205,6 +252,11 @@ class Design:
     def ignores_aliasing(self, rows: Floats) -> bool:
         """Whether rows of X mean the same whichever aliased columns are left out."""
         return bool((np.abs(rows @ self._spanning[:, self._aliased]) < NEGLIGIBLE).all())
+
+
+def _snapped(matrix: Floats) -> Floats:
+    """Whole numbers, where only rounding error says otherwise."""
+    return np.where(np.abs(matrix - matrix.round()) < 10 * NEGLIGIBLE, matrix.round(), matrix)
 
 
 def _sparse(column: Integers, entry: Floats, width: int) -> Any:

@@ -15,7 +15,7 @@ from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError, whole_number
 from sigssm.mixed import batch
 from sigssm.mixed.design import Design, independent
-from sigssm.mixed.structures import standard_name
+from sigssm.mixed.structures import Structure, standard_names
 from sigssm.mixed.study import Study
 from sigssm.statistics import q_values
 
@@ -27,7 +27,7 @@ PLAUSIBLE = 4  # of AICC above the best; 2 rejects too often
 def fit_genes(
     data: TimeCourse,
     *,
-    covariance: str | Iterable[str] = USUAL_STRUCTURES,
+    covariance: str | Iterable[str] | None = USUAL_STRUCTURES,
     degree: int | None = None,
     df: str = "kenward-roger-first-order",
     threads: int | None = None,
@@ -64,21 +64,18 @@ def fit_genes(
         raise InputError(
             "fit_genes takes a TimeCourse, as sigssm.read returns. For a table, use fit."
         )
-    names = dict.fromkeys(
-        map(standard_name, [covariance] if isinstance(covariance, str) else covariance)
-    )
+    names = standard_names(USUAL_STRUCTURES if covariance is None else covariance)
     df_method = batch.DF_METHODS.index(batch.df_name(df, "reml", batch.DF_METHODS[1:]))
     study, effects = _study(data, degree)
     structures = [study.structure(name) for name in names]
-    if not structures:
-        raise InputError("covariance must name a structure.")
     values = data.values[:, study.rows]
 
     designs = _designs(study.design, ~np.isnan(values))
     parts = tuple(
-        _part(study, design, values[genes], effects, df_method) for design, genes in designs
+        _part(study, design, values[genes], structures, effects, df_method)
+        for design, genes in designs
     )
-    fits = batch.Fits(parts, np.concatenate([structure.packed for structure in structures]))
+    fits = batch.Fits(parts)
     rows = jobs.run(fits, label="Fitting genes", threads=threads, executor=executor)
     order = np.argsort(np.concatenate([genes for _, genes in designs]))
     found = batch.unpack(rows.reshape(len(values), len(structures), -1)[order])
@@ -87,7 +84,7 @@ def fit_genes(
     counts = p[:, None], np.isfinite(values).sum(axis=1)[:, None], len(study.subjects.levels)
     aicc = batch.information_criteria(found["f"], found["estimable"], *counts, "reml")["aicc"]
     aicc[found["outcome"] != batch.CONVERGED] = np.inf
-    table = _table(found, aicc, list(names), dict(zip(effects, ranks, strict=True)))
+    table = _table(found, aicc, names, dict(zip(effects, ranks, strict=True)))
     return table.set_axis(data.genes)
 
 
@@ -146,11 +143,16 @@ def _designs(design: Design, observed: Any) -> list[tuple[Design, Integers]]:
 
 
 def _part(
-    study: Study, design: Design, values: Floats, effects: dict[str, int], df_method: int
+    study: Study,
+    design: Design,
+    values: Floats,
+    structures: list[Structure],
+    effects: dict[str, int],
+    df_method: int,
 ) -> batch.Part:
-    problem = replace(study.problem("reml", design=design), df_method=df_method)
-    hypotheses = batch.Hypotheses.of([design.type3(term) for term in effects.values()])
-    return batch.Part(problem, np.ascontiguousarray(values), hypotheses)
+    problem = replace(study.problem(structures[0], "reml", design=design), df_method=df_method)
+    tests = batch.Hypotheses.of([design.centred(design.type3(term)) for term in effects.values()])
+    return batch.Part(problem, np.ascontiguousarray(values), structures, tests)
 
 
 def _table(

@@ -11,6 +11,7 @@ from scipy import special
 import sigssm._core.mixed as core
 from sigssm.arrays import Floats
 from sigssm.mixed.batch import DF_METHODS, Hypotheses
+from sigssm.mixed.design import Design
 
 NOT_ESTIMABLE = "not estimable"
 
@@ -20,6 +21,7 @@ class Tester:
     """ssm_estimates, and the (between, within) df that stand in for the core's when asked."""
 
     df: str
+    design: Design
     beta: Floats
     C: Floats
     W: Floats
@@ -30,7 +32,8 @@ class Tester:
     def f_tests(self, matrices: Sequence[Floats], within: Any) -> pd.DataFrame:
         """The test that each matrix times beta is zero. One with no rows is not estimable."""
         arrays = self.beta, self.C, self.W, self.P, self.adjusted
-        F, df = core.run_tests(DF_METHODS.index(self.df), *arrays, Hypotheses.of(matrices)).T
+        hypotheses = Hypotheses.of([self.design.centred(matrix) for matrix in matrices])
+        F, df = core.run_tests(DF_METHODS.index(self.df), *arrays, hypotheses).T
         rank = np.array([len(matrix) for matrix in matrices], int)
         if self.df == "between-within":
             df = np.where(rank > 0, np.where(within, self.strata[1], self.strata[0]), np.nan)
@@ -43,6 +46,7 @@ class Tester:
         tests = self.f_tests(
             [row[None][:good] for row, good in zip(rows, 1 * estimable, strict=True)], within
         )
+        rows = self.design.centred(rows)
         estimate, df = np.where(estimable, rows @ self.beta, np.nan), tests["den_df"].to_numpy()
         variance = np.einsum("ij,ij->i", rows @ self.adjusted, rows)
         se = np.sqrt(np.where(estimable & (variance > 0), variance, np.nan))
@@ -59,7 +63,8 @@ class Tester:
         independent means against a control, and leaves a double integral.
         """
         p = tests["p"].to_numpy().copy()
-        rows, own = rows[tested := ~np.isnan(p)], p[tested]
+        tested = ~np.isnan(p)
+        rows, own = self.design.centred(rows[tested]), p[tested]
         if len(rows) < 2:
             return p
         covariance = rows @ self.adjusted @ rows.T

@@ -21,7 +21,7 @@ class Cells:
         self, study: Study, effect: str | Sequence[str], by: str | Sequence[str] = ()
     ) -> None:
         self.design = study.design
-        outer = self.design.factors_named(by)
+        outer = self.design.factors_named(() if by is None else by)
         inner = [factor for factor in self.design.factors_named(effect) if factor not in outer]
         if not inner:
             raise InputError("The effect must have a factor that is not in `by`.")
@@ -101,13 +101,14 @@ def _weight_rows(weights: Any, labels: pd.Index) -> Floats:
     if isinstance(weights, str):
         weights = {weights: 1}
     if isinstance(weights, Mapping | pd.Series):
-        row = np.zeros((1, len(labels)))
-        for label, weight in weights.items():
-            row[0, position(labels, label)] = weight
-        return row
-    if np.iterable(weights) and any(isinstance(each, Mapping | str) for each in weights):
+        by_place = {position(labels, label): weight for label, weight in weights.items()}
+        weights = [[by_place.get(place, 0) for place in range(len(labels))]]
+    elif np.iterable(weights) and any(isinstance(each, Mapping | str) for each in weights):
         return np.vstack([_weight_rows(each, labels) for each in weights])
-    rows = np.atleast_2d(np.asarray(weights, float))
+    try:
+        rows = np.atleast_2d(np.asarray(weights, float))
+    except (TypeError, ValueError):
+        rows = np.empty(0)
     if rows.shape[1:] != (len(labels),) or not np.isfinite(rows).all():
         raise InputError(
             f"A contrast needs {len(labels)} finite weights, for {some_of(labels, 12)}."

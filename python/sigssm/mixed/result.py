@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import linalg, special
 
 import sigssm._core.mixed as core
 from sigssm import jobs
@@ -121,7 +121,9 @@ class Fit:
             levels = [self.study.groups.levels, index]
             index = pd.MultiIndex.from_product(levels, names=["group", "parameter"])
         state = self._in_sas_order(self._solution["state"])
-        values = self._in_sas_order(self.structure.reported(self._theta)[0])
+        values = self._in_sas_order(
+            np.array([self.structure.reported(own)[0] for own in self._theta])
+        )
         estimate = np.where(state == batch.NOT_ESTIMABLE, np.nan, values)
         note = np.where(
             self._is_variance & (estimate < 0), "a negative variance", np.take(_STATES, state)
@@ -139,8 +141,9 @@ class Fit:
         table = self._parameter_values.copy()
         if self.outcome == batch.INDEFINITE:
             return table
-        spread = np.sqrt(self._tester("satterthwaite").W.diagonal().clip(0))
-        se = self._in_sas_order(spread * np.abs(self.structure.reported(self._theta)[1].ravel()))
+        J = linalg.block_diag(*(self.structure.reported(own)[1] for own in self._theta))
+        variances = (J @ self._tester("satterthwaite").W * J).sum(axis=1)
+        se = self._in_sas_order(np.sqrt(variances.clip(0)))
         se, estimate = np.where(table["note"] == "", se, np.nan), table["estimate"].to_numpy()
         table.insert(1, "se", se)
         with np.errstate(all="ignore"):
@@ -156,6 +159,8 @@ class Fit:
     def covariance_matrix(self, group: Any = None) -> pd.DataFrame:
         """The covariance between times of a subject of weight 1, random terms included."""
         study, structure = self.study, self.structure
+        if structure.groups > 1 and group is None:
+            raise InputError(f"Name a group: {some_of(study.groups.levels, 12)}.")
         own = position(study.groups.levels, group) if structure.groups > 1 else 0
         z = pd.DataFrame(study.z / study.root_weights[:, None]).groupby(study.level)
         if len(study.times) > MOST_VISITS or (structure.random and (z.std() > 1e-9).any(axis=None)):
@@ -167,9 +172,8 @@ class Fit:
         if structure.kind == "UN" or structure.kind.startswith("TOEP"):
             held = self._solution["state"].reshape(self._theta.shape)[own] == batch.NOT_ESTIMABLE
             held[len(held) - len(structure.random_entries) :] = False
-            V[
-                np.isnan(structure.matrix(np.where(held, np.nan, 1), levels, z.first().to_numpy()))
-            ] = np.nan
+            moved = structure.matrix(np.where(held, np.nan, 1), levels, z.first().to_numpy())
+            V[np.isnan(moved)] = np.nan
         return pd.DataFrame(V, labels, labels)
 
     @cached_property
@@ -183,7 +187,7 @@ class Fit:
 
     @property
     def estimates(self) -> diagnostics.Estimates:
-        """The arrays behind the tables: `theta`, `beta` and its covariance `C`."""
+        """The arrays behind the tables: `theta`, `beta` and its covariance `C`, as in the core."""
         if self.outcome == batch.INDEFINITE:
             raise InputError(
                 f"There are no fixed effects: {batch.OUTCOMES[batch.INDEFINITE]}. Use reml."
@@ -200,7 +204,8 @@ class Fit:
             parts = np.empty((0, 0)), np.empty(0), C
             if name != "between-within":
                 problem = replace(
-                    study.problem(self.method), df_method=batch.DF_METHODS.index(name)
+                    study.problem(self.structure, self.method),
+                    df_method=batch.DF_METHODS.index(name),
                 )
                 at = self.structure.packed, self._solution["point"], self._solution["state"]
                 try:
@@ -215,7 +220,7 @@ class Fit:
             between, within = study.strata
             unstructured = self.structure.kind == "UN" or within <= 0
             self._testers[name] = Tester(
-                name, beta, C, *parts, (between, between if unstructured else within)
+                name, study.design, beta, C, *parts, (between, between if unstructured else within)
             )
         return self._testers[name]
 

@@ -1,6 +1,6 @@
 """The covariance structures: their names, their parameters and which holds which."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -44,20 +44,36 @@ def standard_name(name: Any) -> str:
     return _SPELLINGS[letters]
 
 
+def standard_names(names: Any) -> list[str]:
+    """Of one structure or several, without repeats."""
+    several = np.iterable(names) and not isinstance(names, str)
+    if not (found := [standard_name(name) for name in (names if several else [names])]):
+        raise InputError("covariance must name a structure.")
+    return list(dict.fromkeys(found))
+
+
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """V = R + Z D Z' for one subject. Each of the `groups` has its own copy of every parameter."""
+    """V = R + Z D Z' for one subject. Each of the `groups` has its own copy of every parameter.
+
+    The core's Z is the user's times `basis`, and its D is for those columns.
+    """
 
     name: str
     times: Floats  # for each level
     groups: int = 1
-    random: int = 0
+    basis: Floats = field(default_factory=lambda: np.eye(0))
     diagonal: bool = False  # of D
     unit: float = 1  # the shortest gap within a subject
 
     @property
     def kind(self) -> str:
         return "IND" if self.name == "VC" else self.name
+
+    @property
+    def random(self) -> int:
+        """The number of random terms."""
+        return len(self.basis)
 
     @cached_property
     def packed(self) -> NDArray[Any]:
@@ -98,25 +114,31 @@ class Structure:
         return self.groups * len(self.parameters)
 
     def reported(self, theta: Floats) -> tuple[Floats, Floats]:
-        """The core's groups x parameters as SAS reports them, and their derivatives."""
-        values, slopes = theta.copy(), np.ones_like(theta)
+        """One group's parameters as SAS reports them, and their Jacobian."""
+        jacobian = np.eye(len(theta))
+        if self.random:
+            first, entries = len(theta) - len(self.random_entries), self.random_entries
+            for a in range(first, len(theta)):
+                D = self.random_matrix(np.arange(len(theta)) == a)
+                jacobian[first:, a] = [D[entry] for entry in entries]
+        values = jacobian @ theta
         if self.kind in SPATIAL:
-            phi = theta[:, 1]
-            power = self.kind == "SP(POW)"
-            values[:, 1] = phi ** (1 / self.unit) if power else -self.unit / np.log(phi)
-            slopes[:, 1] = values[:, 1] ** (1 if power else 2) / self.unit / phi
-        return values, slopes
+            phi, power = theta[1], self.kind == "SP(POW)"
+            values[1] = phi ** (1 / self.unit) if power else -self.unit / np.log(phi)
+            jacobian[1, 1] = values[1] ** (1 if power else 2) / self.unit / phi
+        return values, jacobian
 
     def matrix(self, theta: Floats, level: Integers, z: Floats) -> Floats:
         """V at these time levels, from one group's parameters."""
-        z = np.ascontiguousarray(z)
+        z = np.ascontiguousarray(z @ self.basis)
         return core.covariance(self.packed, theta, level.astype(np.intc), self.times, z)
 
     def random_matrix(self, theta: Floats) -> Floats:
+        """D for the user's Z, from one group's parameters."""
         D = np.zeros((self.random, self.random))
         j, k = np.transpose(self.random_entries)
         D[j, k] = D[k, j] = theta[-len(j) :]
-        return D
+        return self.basis @ D @ self.basis.T
 
     def holds(self, other: "Structure") -> bool:
         """Whether another structure of the same study is a special case of this one."""

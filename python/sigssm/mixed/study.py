@@ -5,23 +5,24 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 import sigssm._core.mixed as core
 from sigssm import jobs
 from sigssm.arrays import Floats, Integers
 from sigssm.data.tables import TableSource
-from sigssm.data.times import read_times
 from sigssm.errors import InputError, some_of
 from sigssm.mixed.batch import MAX_ITER, METHODS, Problem
 from sigssm.mixed.columns import Columns, Factor, is_gap
 from sigssm.mixed.design import Design, independent
 from sigssm.mixed.formula import Formula
 from sigssm.mixed.structures import BY_RANK, SPATIAL, TIMELESS, Structure, evenly_spaced
+from sigssm.mixed.timing import timing_of
 
 MOST_VISITS = 2000
+OWN_TIMES = 3  # times the fullest subject's visits: with more levels, subjects share no schedule
 MOST_PARAMETERS = 2000
 MOST_CELLS = 10**8  # of the derivatives, which take 8 bytes each, about three times over
+_NAME_BOTH = "name both columns as the subject"
 
 
 class Study:
@@ -43,12 +44,15 @@ class Study:
         self.formula, self.time_name, self.group_name, self.random = formula, time, group, random
         self.notes: list[str] = []
         source, fixed = Columns(table), Formula(formula)
+        for name in (time, group, weights):
+            if name is not None:
+                source.cells(name)  # it must be a column's name
         self.frame = source.frame
         varying = None if random is None else Formula(random, response=False)
         names = fixed.predictor_columns + (varying.predictor_columns if varying else [])
-        columns = {name: source.values(name) for name in dict.fromkeys(names)}
         everywhere = np.zeros(len(self.frame))
-        times = columns[time] if time in columns else source.values(time) if time else everywhere
+        times = source.times(time) if time else everywhere
+        columns = {name: times if name == time else source.values(name) for name in names}
         needed = columns | {
             "the subject": (subjects := _subjects(source, subject)),
             time or "": times,
@@ -60,19 +64,15 @@ class Study:
         responses = {name: source.numbers(name) for name in fixed.response_columns}
         usable = self._usable(responses, needed, weight)
 
-        self._timing = (
-            Factor.of(times) if not isinstance(times, Factor) else times.take(slice(None))
-        )
         declared = time is not None and hasattr(source.cells(time), "cat")
-        self._ordered = declared or isinstance(times, np.ndarray)
-        self._real_times = _real_times(self._timing.levels)
-        if self._real_times is not None:
-            self._timing = self._timing.with_levels(np.argsort(self._real_times))
-            self._real_times.sort()
-        elif not self._ordered:
-            self._order_by_appearance(subjects)
+        self._timing, self._real_times, self._ordered = timing_of(times, subjects, declared)
+        if self._ordered and self._real_times is None and not declared:
+            self.notes.append(
+                f"Times are in the order of the rows: {some_of(self.time_levels, 12)}."
+            )
         if isinstance(columns.get(time or ""), Factor) and not declared:
             columns[time or ""] = self._timing  # 30min comes before 2h in the tables too
+        self.notes += source.notes
         rows = np.flatnonzero(usable)
         self.rows = rows = rows[np.lexsort((self._timing.codes[rows], subjects.codes[rows]))]
         self.all_subjects = len(subjects.take(slice(None)).levels)  # BIC counts them, as in SAS
@@ -96,13 +96,7 @@ class Study:
         if varying is not None:
             design = Design(varying.terms(self.columns, len(rows)), len(rows))
             self.random_names = design.names
-            self.z = np.ascontiguousarray(design.matrix.toarray() * self.root_weights[:, None])
-            # D's estimates lose twice the digits that the terms share.
-            if not independent(self.z.T @ self.z, 3e-4).all():
-                raise InputError(
-                    f"The random terms {random} are all but collinear. If times are far from "
-                    "zero, centre them: 1 + center(time)."
-                )
+            self.z = design.uncentred(design.matrix.toarray()) * self.root_weights[:, None]
         if aliased := self.design.aliased:
             self.notes.append(
                 "The design is rank deficient, through empty cells or collinear terms. These "
@@ -120,23 +114,6 @@ class Study:
             raise InputError(" ".join(["No row has all that the model needs.", *self.notes]))
         return usable
 
-    def _order_by_appearance(self, subjects: Factor) -> None:
-        """Words such as pre and post have the order of the rows, if all subjects agree on one."""
-        codes = self._timing.codes
-        seen = (codes >= 0) & (subjects.codes >= 0)
-        order = np.argsort(subjects.codes[seen], kind="stable")
-        owner, codes = subjects.codes[seen][order], codes[seen][order]
-        fullest = owner == np.bincount(owner).argmax()
-        levels = pd.unique(np.concatenate([codes[fullest], codes]))
-        self._ordered = bool(
-            (np.diff(pd.Index(levels).get_indexer(codes)) >= 0)[np.diff(owner) == 0].all()
-        )
-        if self._ordered:
-            self._timing = self._timing.with_levels(levels)
-            self.notes.append(
-                f"Times are in the order of the rows: {some_of(self.time_levels, 12)}."
-            )
-
     def _check_subjects(self) -> None:
         if (visits := np.diff(self.first)).max() > MOST_VISITS:
             raise InputError(
@@ -148,6 +125,24 @@ class Study:
                 f"Subject {self._subject_at(changes.argmax())} is in two levels of "
                 f"{self.group_name}. If levels reuse subjects' labels, name both as the subject."
             )
+        if self.time_name is not None and self._repeat is not None:
+            self.notes.append(
+                f"{self._repeat}. If treatments reuse subjects' labels, {_NAME_BOTH}."
+            )
+
+    @cached_property
+    def _repeat(self) -> str | None:
+        """The first case of two values at one time, in words."""
+        if not (repeats := (np.diff(self.level) == 0) & self._same_subject).any():
+            return None
+        row = repeats.argmax()
+        time = self.time_levels[self.level[row]]
+        return f"Subject {self._subject_at(row)} has two values at {self.time_name} {time}"
+
+    @property
+    def has_own_times(self) -> bool:
+        """Whether each subject was measured at times of its own, not on a common schedule."""
+        return bool(len(self.times) > OWN_TIMES * np.diff(self.first).max())
 
     @property
     def _same_subject(self) -> Any:
@@ -174,24 +169,30 @@ class Study:
         return self.groups.codes[self.first[:-1]].astype(np.intc)
 
     def problem(
-        self, method: str, max_iter: int = MAX_ITER, design: Design | None = None
+        self,
+        structure: Structure,
+        method: str,
+        max_iter: int = MAX_ITER,
+        design: Design | None = None,
     ) -> Problem:
+        """It serves every structure with the same basis."""
         design = design or self.design
-        entry = design.entry * self.root_weights[:, None]
-        arrays = (
-            self.first,
-            self.subject_groups,
-            self.level,
-            self.times,
-            design.column,
-            entry,
-            self.z,
+        return Problem(
+            columns=design.p,
+            first=self.first,
+            group=self.subject_groups,
+            level=self.level,
+            time=self.times,
+            column=design.column,
+            entry=design.entry * self.root_weights[:, None],
+            z=np.ascontiguousarray(self.z @ structure.basis) if structure.random else self.z[:, :0],
+            method=METHODS.index(method),
+            max_iter=max_iter,
         )
-        return Problem(design.p, *arrays, METHODS.index(method), max_iter=max_iter)
 
     def solve(self, structure: Structure, method: str, max_iter: int = MAX_ITER) -> dict[str, Any]:
         """The core's fit."""
-        posed = self.problem(method, max_iter), self.y, structure.packed, structure.count
+        posed = self.problem(structure, method, max_iter), self.y, structure.packed, structure.count
         return jobs.watched(lambda monitor: core.fit_one(*posed, monitor), "Fitting")
 
     @property
@@ -201,17 +202,18 @@ class Study:
 
     def structure(self, name: str, grouped: bool = True, diagonal: bool = False) -> Structure:
         """The named structure for this study, or an InputError that says why it cannot be."""
+        diagonal = (diagonal or name == "VC") and self.z.shape[1] > 1
         gaps = np.diff(self.times[self.level])[self._same_subject]
         structure = Structure(
             name,
             self.times,
             len(self.groups.levels) if grouped else 1,
-            self.z.shape[1],
-            diagonal or name == "VC",
+            _steady_basis(self.z, diagonal),
+            diagonal,
             gaps.min() if gaps.any() else 1,
         )
         if structure.kind not in TIMELESS:
-            self._check_times(name, gaps)
+            self._check_times(name)
         count, visits = structure.count, int(np.diff(self.first).max())
         cells = count * self.design.p**2 + count // structure.groups * visits**2
         if count > MOST_PARAMETERS or cells > MOST_CELLS:
@@ -230,15 +232,13 @@ class Study:
             return "CS" if self.random is None else "IND"
         return "AR(1)" if evenly_spaced(self.times) else "SP(POW)"
 
-    def _check_times(self, name: str, gaps: Floats) -> None:
+    def _check_times(self, name: str) -> None:
         if self.time_name is None:
             raise InputError(f"{name} needs the column of times.")
-        if (gaps == 0).any():
-            row = np.flatnonzero(self._same_subject)[(gaps == 0).argmax()]
+        if self._repeat is not None:
             raise InputError(
-                f"Subject {self._subject_at(row)} has two values at {self.time_name} "
-                f"{self.time_levels[self.level[row]]}, which {name} does not allow. If treatments "
-                "reuse subjects' labels, name both columns as the subject; or average the repeats."
+                f"{self._repeat}, which {name} does not allow. If treatments reuse subjects' "
+                f"labels, {_NAME_BOTH}; or average the repeats."
             )
         if self._real_times is None and name in SPATIAL:
             raise InputError(
@@ -314,13 +314,12 @@ def _subjects(source: Columns, names: str | Sequence[str]) -> Factor:
     )
 
 
-def _real_times(levels: Sequence[Any]) -> Floats | None:
-    """Distinct numbers from labels such as `30min` and `2h`, if they all hold one."""
-    if all(isinstance(level, int | float) for level in levels):
-        return np.array(levels, float)
-    labels = [str(level) for level in levels]
-    try:
-        times = read_times(labels, labels)[0]
-    except InputError:
-        return None
-    return times if len(set(times)) == len(times) else None
+def _steady_basis(z: Floats, diagonal: bool) -> Floats:
+    """What gives the random terms a unit size and, if they are much alike, makes them orthogonal.
+
+    D's estimates would lose twice the digits that the terms share. A diagonal D is a different
+    model in other terms, so those are only scaled.
+    """
+    if diagonal or not z.size or independent(z.T @ z, 0.01).all():
+        return np.diag(np.mean(z**2, axis=0) ** -0.5)
+    return np.linalg.inv(np.linalg.qr(z / np.sqrt(len(z)), mode="r"))
