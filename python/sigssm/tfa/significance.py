@@ -10,6 +10,8 @@ from scipy import special
 import sigssm._core.tfa as core
 from sigssm import jobs
 from sigssm.arrays import Floats, Integers, frozen
+from sigssm.data.linear import f_test
+from sigssm.data.timecourse import TimeCourse
 from sigssm.statistics import moderated_variances
 from sigssm.tfa.layout import Layout
 
@@ -76,9 +78,8 @@ def change_tests(
     The F test adds the link's own curve and the slowest cosines over the order of the times. The
     cosines take half of the gene's spare degrees of freedom, and the rest measure its noise.
     """
-    times, gene_of = len(layout.gaps), layout.links.gene_of
-    count = min(times - 1, MOST_WAVES)
-    waves = np.cos(np.outer(np.arange(1, count + 1), np.arange(times) + 0.5) * np.pi / times)
+    waves, gene_of = _waves(len(layout.gaps)), layout.links.gene_of
+    count = len(waves)
     none = np.full(layout.links.genes, -1)
     own, full, (along, length), _ = _regress(
         layout, noise, np.vstack([waves, curves]), count + curve_of, (none, none), count, threads
@@ -90,6 +91,28 @@ def change_tests(
     ratio = explained[testable] / (terms * variance)[testable]
     p[testable] = special.fdtrc(terms[testable], df[testable], ratio)
     return p
+
+
+def beyond_unbound(p: Floats, data: TimeCourse, bound: Integers) -> Floats:
+    """Raise each p of `change_tests` to the share of unbound genes that change as clearly.
+
+    Real genes change for reasons that no network holds, so noise alone is too weak a null.
+    """
+    values = np.delete(data.values, bound, axis=0)
+    values = values[np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)]
+    if len(values) == 0:
+        return p
+    times, time_of = np.unique(data.times, return_inverse=True)
+    waves = _waves(len(times))[: (len(time_of) - 1) // 2, time_of].T
+    null = f_test(values, waves[:, :0], waves, data.batches).p
+    null = np.sort(null[~np.isnan(null)])
+    return np.maximum(p, null.searchsorted(p, "right") / max(len(null), 1))
+
+
+def _waves(times: int) -> Floats:
+    """The slowest cosines over the order of the times, a row each."""
+    halves = np.arange(1, min(times - 1, MOST_WAVES) + 1)
+    return np.cos(np.outer(halves, np.arange(times) + 0.5) * np.pi / times)
 
 
 def _regress(

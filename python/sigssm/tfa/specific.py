@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 
 import sigssm._core.tfa as core
 from sigssm import jobs
-from sigssm.arrays import Integers, frozen
+from sigssm.arrays import Floats, Integers, frozen
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import number, random_seed, whole_number
 from sigssm.tfa.binding import BindingSource
 from sigssm.tfa.layout import Layout, Links
-from sigssm.tfa.problem import Center, Variances, set_up
+from sigssm.tfa.problem import Center, Problem, Variances, set_up
 from sigssm.tfa.result import Activity, link_table, warn_unless
-from sigssm.tfa.searches import Searches
-from sigssm.tfa.significance import change_tests
+from sigssm.tfa.searches import HeldOut, Searches
+from sigssm.tfa.significance import beyond_unbound, change_tests, follow_tests
 
 LEAST_SCORE = 2
 
@@ -31,8 +31,8 @@ class GeneSpecific(Activity):
     """See `Activity`. A factor's curve is the precision-weighted mean over its targets.
 
     A link's strength is its largest effect on the gene, with the sign of its weight. Its score is
-    its largest change between two times, in standard deviations. Its p tests whether the gene
-    changes in a way that its other factors do not explain.
+    its largest change between two times, in standard deviations. Its p tests whether the gene,
+    beside its other factors, follows this one or changes more than unbound genes do.
 
     Attributes
     ----------
@@ -61,7 +61,7 @@ class GeneSpecific(Activity):
     def significant(self, fdr: float = 0.05) -> pd.DataFrame:
         """The links that pass at a false discovery rate, and whose own score is over 2.
 
-        A gene may change for reasons outside the network, which its p alone cannot tell.
+        The score guards against changes from outside the network where no gene is unbound.
         """
         links = super().significant(fdr)
         return links[links["score"] > LEAST_SCORE]
@@ -159,12 +159,10 @@ def gene_specific(
         dynamic=True,
     )
     layout, links = problem.layout, problem.layout.links
-    # Whether other factors explain a gene is judged by the curves that their targets share.
+    # Links are tested with the curves that a factor's targets share.
     centred = frozen(layout.values - np.nanmean(layout.values, axis=1, keepdims=True))
     folds = Searches(replace(layout, values=centred), True, 0, *stop)
     rows = jobs.run(folds, label="Holding out genes", threads=threads, executor=executor)
-    curves, without_gene, _ = folds.held_out(rows)
-    with_gene = (without_gene + links.factors) % len(curves)  # the next fold's
 
     search = Maximisation(layout, factor_sets(links), *stop)
     with jobs.unsplit():
@@ -183,9 +181,6 @@ def gene_specific(
     counts = np.count_nonzero(~np.isnan(layout.values), axis=1)[gene_of]
     variance += posterior["noise"] / links.by_factor(counts * links.weight**2)[:, None]
 
-    # Curves fitted without a gene may be too rough to explain it, and those fitted with it favour
-    # the link. So a link must pass with both.
-    test = partial(change_tests, layout, posterior["noise"], curves, threads=threads)
     peak = gene_of, np.abs(z).argmax(axis=1)[gene_of]
     table = partial(
         link_table,
@@ -193,7 +188,7 @@ def gene_specific(
         links.weight * np.abs(slope * z[peak]),
         np.abs(links.weight) * np.sqrt(slope**2 * V[peak] + rest),
         posterior["score"],
-        np.maximum(test(without_gene), test(with_gene)),
+        _link_p(problem, posterior["noise"], folds.held_out(rows), threads),
     )
     unit, factors = problem.scale / problem.weight_scale, problem.factors
     return GeneSpecific(
@@ -211,3 +206,15 @@ def gene_specific(
         converged=bool(fit["converged"]),
         posterior=posterior,
     )
+
+
+def _link_p(problem: Problem, noise: float, held_out: HeldOut, threads: int | None) -> Floats:
+    """A gene may follow its factor's other targets or go its own way: Bonferroni over the two."""
+    layout, (curves, without_gene, _) = problem.layout, held_out
+    follows = follow_tests(layout, noise, *held_out, threads).p
+    # Curves fitted without a gene may be too rough to explain it, and those fitted with it favour
+    # the link. So a change must pass with both.
+    with_gene = (without_gene + layout.links.factors) % len(curves)  # the next fold's
+    tests = [change_tests(layout, noise, curves, own, threads) for own in (without_gene, with_gene)]
+    changes = beyond_unbound(np.maximum(*tests), problem.data, problem.rows)
+    return np.minimum(2 * np.minimum(follows, changes), 1)
