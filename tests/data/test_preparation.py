@@ -75,12 +75,19 @@ def test_no_false_alarm_on_centred_shifted_logged_or_growing_data(seed, genes, s
         ({"genes": "some"}, "'responding'"),
         ({"relative_to": "mock"}, "not 'mock'"),
         ({"fold_change": 1000}, "None of the 50 genes"),
+        ({"moderated": True}, "give --fold-change"),
+        ({"pseudocount": 1}, "give --log"),
+        ({"remove_batches": np.True_}, "no batches"),
         ({"max_missing": 11}, "from 0 to 1"),
     ],
 )
 def test_a_step_that_does_not_suit_the_data_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         prepare(noise(50), **options)
+
+
+def test_listed_genes_match_across_case():
+    assert list(prepare(noise(5), genes=["GENE4", "gene2 "]).genes) == ["gene2", "gene4"]
 
 
 def test_eleven_percent_missing_allows_4_of_36():

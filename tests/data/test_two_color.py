@@ -36,6 +36,14 @@ def test_lowess_and_the_dye_swap_recover_the_true_ratios():
     assert np.abs(unpaired.values - truth[:, [0, 0, 1, 1]]).mean() > 0.2
 
 
+def test_different_samples_are_never_averaged_as_a_dye_swap():
+    table, sheet, _ = arrays(30)
+    sheet.loc[0, "Cy5"] = "cold"
+    data = read_two_color(table, sheet, "pool")
+    assert data.times.tolist() == [30, 60, 60]
+    assert "Took heat, cold as replicates" in data.notes[1]
+
+
 def test_a_spot_below_its_background_is_missing():
     table, sheet, _ = arrays()
     table.loc[0, ["R_a", "R_b"]] = 10

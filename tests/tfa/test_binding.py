@@ -51,6 +51,27 @@ def test_frames_workbooks_and_networks(tmp_path):
     assert len(links(network)) == len(network)
 
 
+def test_lists_and_dicts():
+    by_factor = {name: dict(part.values[:, 1:]) for name, part in SIGNED.groupby("source")}
+    for binding in SIGNED.values.tolist(), SIGNED.to_dict("list"), by_factor:
+        assert_frame_equal(links(binding), links(SIGNED))
+    for binding in list(PLAIN.itertuples(index=False)), {f: set(t) for f, t in by_factor.items()}:
+        assert_frame_equal(links(binding), links(PLAIN))
+
+
+def test_factors_with_the_same_targets_are_named():
+    twin = SIGNED.query("source == 'TF2'").assign(source="twin").eval("weight = -2 * weight")
+    assert tfa.concentration(DATA, pd.concat([SIGNED, twin])).notes[-1].endswith(": TF2, twin.")
+
+
+def test_labelled_variances_are_matched_by_sample():
+    variances = DATA.replace(values=DATA.values**2)
+    assert_frame_equal(
+        tfa.regression(DATA, SIGNED, variances=variances.to_pandas().iloc[:, ::-1]).activity,
+        tfa.regression(DATA, SIGNED, variances=variances.values).activity,
+    )
+
+
 def test_the_cut():
     p = P_VALUES.copy()
     p["TF2"] = p["TF2"].clip(lower=0.005)

@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -14,8 +16,12 @@ def cell_cycle(shared):
 
 
 @pytest.mark.parametrize("model", [tfa.regression, tfa.gene_specific, tfa.concentration])
-def test_ace2_has_the_papers_targets_and_peak(cell_cycle, model):
-    result = model(cell_cycle.problem.data, cell_cycle.links[["source", "target"]])
+def test_ace2_has_the_papers_targets_and_random_links_fail(cell_cycle, model):
+    real, random = cell_cycle.links[["source", "target"]], np.random.default_rng(0)
+    added = pd.DataFrame({end: random.choice(real[end], 400) for end in real})
+    binding = pd.concat([real, added], ignore_index=True).drop_duplicates()
+    result = model(cell_cycle.problem.data, binding)
+    assert (result.links.merge(binding[len(real) :])["p"] < 0.05).mean() < 0.07
     curve = result.activity.loc["ACE2"]
     assert set(result.targets("ACE2")["target"][:4]) == ACE2_TARGETS
     assert curve.idxmax() in (140, 150)

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 import sigssm._core.arma as core
 from sigssm import jobs
 from sigssm.arma.orders import Order, candidates
-from sigssm.arma.profiles import Profiles, lay_out, one_experiment, too_uneven, unit_norm
+from sigssm.arma.profiles import Profiles, lay_out, too_uneven, unit_norm
 from sigssm.arma.result import Dynamics, tally
 from sigssm.arma.runs import count_and_test
 from sigssm.arrays import Floats, Integers, frozen
+from sigssm.data.checks import check_one_condition
 from sigssm.data.scales import check_scale
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError, number, one_of
@@ -67,7 +68,7 @@ def fit(
     >>> list(result.neighbors("dawn", n=1).index)
     ['noon']
     """
-    one_experiment(data)
+    check_one_condition(data)
     check_scale(data)
     orders = candidates(order)
     level = 1 if runs_filter is None else number("runs_filter", runs_filter, 0, 1)

@@ -34,20 +34,6 @@ class Profiles:
         return np.split(self.values, np.flatnonzero(np.diff(self.series_of)) + 1, axis=1)
 
 
-def one_experiment(data: TimeCourse) -> None:
-    """Refuse anything but a time course of one condition."""
-    if not isinstance(data, TimeCourse):
-        raise InputError(
-            f"data must be a TimeCourse, not a {type(data).__name__}: "
-            "use sigssm.read(path) or sigssm.TimeCourse(values, times)."
-        )
-    if len(data.condition_names) > 1:
-        raise InputError(
-            f"The data has several conditions ({some_of(data.condition_names)}), and each has its "
-            f"own dynamics. Choose one: data.subset(condition={data.condition_names[0]!r})."
-        )
-
-
 def lay_out(data: TimeCourse, step: float | str, trajectory: str) -> Profiles:
     """Place the samples on a grid. Those of one series that share a step are averaged."""
     sampled = np.flatnonzero(~np.isnan(data.values).all(axis=0))

@@ -6,10 +6,11 @@ from math import comb
 import numpy as np
 import pandas as pd
 
-from sigssm.arma.profiles import one_experiment
 from sigssm.arrays import Floats, Integers
+from sigssm.data.checks import check_one_condition
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import one_of
+from sigssm.statistics import q_values
 
 
 def runs_test(data: TimeCourse, alternative: str = "fewer") -> pd.DataFrame:
@@ -40,9 +41,7 @@ def runs_test(data: TimeCourse, alternative: str = "fewer") -> pd.DataFrame:
     gene1     2       5.0  0.029  0.057
     gene2     6       5.0  0.886  0.886
     """
-    from sigssm.statistics import q_values
-
-    one_experiment(data)
+    check_one_condition(data)
     runs, expected, p = count_and_test(data, alternative)
     return pd.DataFrame({"runs": runs, "expected": expected, "p": p, "q": q_values(p)}, data.genes)
 

@@ -77,6 +77,8 @@ def command(
     PREFIX.prepare.tsv  the prepared table, which every command reads
     PREFIX.prepare.log  what each step removed
     """
+    if reference is not None and not two_color:
+        raise InputError("--reference goes with --two-color. For a control, give --relative-to.")
     output = Output(prefix)
     table = output.path("prepare.tsv")
     if two_color:

@@ -132,9 +132,13 @@ def _describe(result: "Activity", fdr: float, show: tuple[str, ...]) -> list[str
     summary = result.summary(fdr).loc[result.leading(LISTED, fdr, show)]
     best = [" ".join(result.targets(factor)["target"][:3]) for factor in summary.index]
     table = summary.assign(signal=summary["signal"].round(1), **{"top targets": best})
+    passed = len(result.significant(fdr))
+    verdict = f"{passed:,} of {len(result.links):,} links pass at FDR {fdr:g}."
+    if passed == 0:
+        verdict += " That is usual with few times or one common response; the curves use all links."
     return [
         *result.notes,
-        f"{len(result.significant(fdr)):,} of {len(result.links):,} links pass at FDR {fdr:g}.",
+        verdict,
         "",
         *table.reset_index().to_string(index=False, float_format="{:g}".format).splitlines(),
     ]

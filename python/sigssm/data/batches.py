@@ -13,10 +13,10 @@ from sigssm.errors import InputError, one_of
 SOURCES = ("batch", "replicate")
 
 
-def remove(data: TimeCourse, batches: bool | str | Iterable[object]) -> TimeCourse:
+def remove(data: TimeCourse, batches: str | Iterable[object]) -> TimeCourse:
     """Subtract the batches' effects, and keep their labels so that later tests allow for them."""
-    if batches is True or isinstance(batches, str):
-        kind = one_of("remove_batches", "batch" if batches is True else batches, SOURCES)
+    if isinstance(batches, str):
+        kind = one_of("remove_batches", batches, SOURCES)
         if kind == "batch" and data.batches is None:
             raise InputError(
                 "The samples have no batches to remove. Add a batch column to the sample sheet, or "

@@ -7,6 +7,7 @@ import pandas as pd
 
 from sigssm.arrays import Floats
 from sigssm.data.linear import f_test, indicators, regress, with_batches
+from sigssm.data.matching import positions
 from sigssm.data.steps import group_means, keep_genes, noted
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError, one_of, some_of, whole_number
@@ -44,7 +45,8 @@ def choose(data: TimeCourse, genes: GeneChoice) -> TimeCourse:
 
 def listed(data: TimeCourse, genes: Iterable[object]) -> TimeCourse:
     names = pd.Index([str(gene) for gene in genes], dtype=object).unique()
-    absent = names[~names.isin(data.genes)]
+    rows = positions(names, data.genes)
+    absent = names[rows < 0]
     if len(absent) == len(names):
         raise InputError(
             f"None of the listed genes ({some_of(names, 3)}) is in the data, whose genes are named "
@@ -52,7 +54,7 @@ def listed(data: TimeCourse, genes: Iterable[object]) -> TimeCourse:
         )
     if len(absent):
         data = noted(data, f"The data lacks {len(absent):,} listed names: {some_of(absent)}.")
-    return keep_genes(data, data.genes.isin(names), "were listed")
+    return keep_genes(data, np.isin(np.arange(len(data.genes)), rows), "were listed")
 
 
 def by_missing(data: TimeCourse, most: float) -> TimeCourse:

@@ -2,7 +2,11 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from sigssm.data import batches, changes, filters, scales
+from sigssm.data.checks import check_type
+from sigssm.data.filters import LEVEL
 from sigssm.data.spots import combine
 from sigssm.data.steps import noted
 from sigssm.data.timecourse import TimeCourse
@@ -23,7 +27,7 @@ def prepare(
     genes: filters.GeneChoice = "all",
     fold_change: float | None = None,
     against: str | None = None,
-    p_value: float = 0.05,
+    p_value: float = LEVEL,
     moderated: bool = False,
     fdr: bool = False,
     relative_to: str | None = None,
@@ -67,11 +71,17 @@ def prepare(
     Kept the 3 of 4 genes that have 10 or more reads in at least 1 of the samples; dropped 1.
     Took log2 of the values plus 1.
     """
-    if not isinstance(data, TimeCourse):
-        raise InputError(f"data must be a TimeCourse, not {type(data).__name__}: see sigssm.read.")
+    check_type(data)
     if as_is and (counts or log):
         raise InputError("--as-is (as_is) keeps the scale, so it cannot go with --counts or --log.")
+    if fold_change is None and (against is not None or moderated or fdr or p_value != LEVEL):
+        raise InputError(
+            "--against, --p-value, --moderated and --fdr describe a change: give --fold-change "
+            "(fold_change), or --fold-change 1 for the test alone."
+        )
     if pseudocount is not None:
+        if not (counts or log):
+            raise InputError("--pseudocount is added before a log: give --log or --counts too.")
         pseudocount = number("pseudocount", pseudocount)
     if counts:
         data = scales.from_counts(data, number("min_count", min_count), pseudocount)
@@ -84,11 +94,12 @@ def prepare(
     if number("max_missing", max_missing, 0, 1) < 1:
         data = filters.by_missing(data, max_missing)
 
-    in_batches = remove_batches is not None and remove_batches is not False
+    if isinstance(remove_batches, bool | np.bool_):
+        remove_batches = "batch" if remove_batches else None
     by_name = genes == "all" if isinstance(genes, str) else isinstance(genes, Iterable)
-    if in_batches or not by_name or fold_change is not None or relative_to is not None:
+    if not by_name or any(step is not None for step in (remove_batches, fold_change, relative_to)):
         scales.check_scale(data)
-    if remove_batches is not None and in_batches:
+    if remove_batches is not None:
         data = batches.remove(data, remove_batches)
     data = filters.choose(data, genes)
     if fold_change is not None:

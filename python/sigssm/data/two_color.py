@@ -63,6 +63,12 @@ def read_two_color(
         + "."
     )
     design, unit = _design(sheet, others, swapped, list(arrays))
+    labels = others.groupby([design["condition"], design["time"]]).unique()
+    if len(mixed := max(labels, key=len)) > 1:
+        notes.append(
+            f"Took {some_of(mixed)} as replicates. If they are not, give the sample sheet a "
+            "condition column."
+        )
     groups = indicators(*(design[name] for name in ("condition", "time", "replicate")))
     # Each dye order counts equally, so that a spot's preference for one dye cancels.
     oriented = np.where(swapped, -ratios, ratios)
@@ -182,7 +188,11 @@ def _design(
     elif others.nunique() > 1:
         raise InputError(f"The sample sheet needs a time column for {some_of(others.unique())}.")
     if "replicate" not in design:
-        design["replicate"] = design.groupby(["condition", "time", swapped]).cumcount() + 1
+        # The nth array of a sample in one dye order goes with its nth in the other.
+        cell = [design["condition"], design["time"]]
+        nth = design.groupby([*cell, others, swapped]).cumcount()
+        pair = design.groupby([*cell, others, nth]).ngroup()
+        design["replicate"] = pair.groupby(cell).rank(method="dense").astype(int)
     return design, unit
 
 

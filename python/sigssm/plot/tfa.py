@@ -76,15 +76,21 @@ def correlation(
 
 
 @canvas.figure
-def regulators(result: "Activity", gene: str, top: int = 15, *, ax: Axes = NEW_AXES) -> Axes:
-    """The strengths of a gene's regulators with 95% bars; filled where q is at most 0.05."""
-    return _strengths(result.regulators(gene), "source", top, f"Regulators of {gene}", ax)
+def regulators(
+    result: "Activity", gene: str, top: int = 15, *, fdr: float = 0.05, ax: Axes = NEW_AXES
+) -> Axes:
+    """The strengths of a gene's regulators with 95% bars; filled where significant."""
+    links = result.regulators(gene).head(whole_number("top", top, 1))
+    return _strengths(links, result.significant(fdr), "source", f"Regulators of {gene}", ax)
 
 
 @canvas.figure
-def targets(result: "Activity", factor: str, top: int = 15, *, ax: Axes = NEW_AXES) -> Axes:
-    """A factor's strengths on its best targets with 95% bars; filled where q is at most 0.05."""
-    return _strengths(result.targets(factor), "target", top, f"Targets of {factor}", ax)
+def targets(
+    result: "Activity", factor: str, top: int = 15, *, fdr: float = 0.05, ax: Axes = NEW_AXES
+) -> Axes:
+    """A factor's strengths on its best targets with 95% bars; filled where significant."""
+    links = result.targets(factor).head(whole_number("top", top, 1))
+    return _strengths(links, result.significant(fdr), "target", f"Targets of {factor}", ax)
 
 
 @canvas.figure
@@ -130,12 +136,11 @@ def _grid(table: pd.DataFrame, limit: float, label: str, ax: Axes) -> None:
     ax.figure.colorbar(cells, ax=ax, label=label, shrink=0.6)
 
 
-def _strengths(links: pd.DataFrame, end: str, top: int, title: str, ax: Axes) -> Axes:
-    links = links.head(whole_number("top", top, 1))
+def _strengths(links: pd.DataFrame, passed: pd.DataFrame, end: str, title: str, ax: Axes) -> Axes:
     rows, colors = np.arange(len(links)), np.where(links["strength"] < 0, NEGATIVE, POSITIVE)
     strength, half = links["strength"], Z * links["strength_sd"]
     ax.hlines(rows, strength - half, strength + half, colors.tolist(), linewidth=1.2)
-    fills = np.where(links["q"] <= 0.05, colors, "white")
+    fills = np.where(links.index.isin(passed.index), colors, "white")
     ax.scatter(strength, rows, s=22, c=fills.tolist(), edgecolors=colors.tolist(), zorder=3)
     ax.axvline(0, color=GREY, linewidth=0.5)
     ax.set_yticks(rows, _short(links[end]), size=8)

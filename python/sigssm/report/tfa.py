@@ -32,10 +32,11 @@ _WORDS: dict[type[Activity], tuple[str, str, str]] = {
         "activated and repressed targets cancel unless the network has signs.",
         "Each link was given its own activity, a first-order autoregression in time, with a mean "
         "and a covariance between factors that all genes share (the chipDyno model of Sanguinetti, "
-        "Rattray and Lawrence), fitted by the exact likelihood. Each link was tested by a "
-        "moderated F test of smooth changes in its gene that the gene's other factors do not "
-        "explain, and kept only if its own activity also changed by over two standard errors. So a "
-        "false link can pass if its gene changes for a reason that the network lacks.",
+        "Rattray and Lawrence), fitted by the exact likelihood. " + _FOLLOWING + " A second, "
+        "moderated F test sought smooth changes that the gene's other factors do not explain, and "
+        "its p was raised to the share of unbound genes that change as clearly. The smaller p was "
+        "doubled. A link was kept only if its own activity also changed by over two standard "
+        "errors.",
     ),
     Concentration: (
         "concentration",
@@ -83,8 +84,8 @@ def page(
     best = shown[0]
     caption = "Without any real effect, the bars would reach about the dashed line."
     report.figure("p_values", partial(plot.p_values, result), caption)
-    caption = "With 95% bars; filled where q is at most 0.05."
-    report.figure("targets", partial(plot.targets, result, best), caption)
+    caption = "With 95% bars; filled where the link is supported."
+    report.figure("targets", partial(plot.targets, result, best, fdr=fdr), caption)
     if isinstance(result, GeneSpecific):
         draw = partial(plot.target_activity, result, best)
         report.figure("target_activity", draw, "One factor's activity on each of its best targets.")

@@ -2,20 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from sigssm.arrays import Floats, Integers, Labels
 from sigssm.data.cells import is_missing, is_number, label
+from sigssm.data.matching import positions
 from sigssm.data.tables import TableSource, as_numbers, read_table
 from sigssm.errors import InputError, number
-from sigssm.genesets.names import positions
 from sigssm.network.graph import Network
 
-BindingSource: TypeAlias = TableSource | Network
+BindingSource: TypeAlias = TableSource | Network | Sequence[Sequence[Any]] | Mapping[Any, Any]
 
 USUAL_CUT = 1e-3
 LOOKED_AT = 200  # rows, to tell a matrix from a list
@@ -41,9 +42,7 @@ class Edges(NamedTuple):
 def read_binding(binding: BindingSource, genes: pd.Index, cut: float | None) -> Edges:
     """The links of an edge list, or of a matrix of p-values or weights with a row a gene."""
     cut = None if cut is None else number("cut", cut, 0, 1)
-    binding = binding.edges if isinstance(binding, Network) else binding
-    if not isinstance(binding, pd.DataFrame | str | os.PathLike):
-        raise InputError(f"binding must be a file or a DataFrame, not {type(binding).__name__}.")
+    binding = _as_table(binding)
     table = read_table(binding)
     if None not in _named_columns(table)[:2]:
         return _from_list(table, cut)
@@ -58,6 +57,29 @@ def read_binding(binding: BindingSource, genes: pd.Index, cut: float | None) -> 
         whole = read_table(binding, header=False)
         table = whole if whole.shape[1] == 2 or _is_weight(whole.iloc[:1, 2]) else table
     return _from_list(table, cut)
+
+
+def _as_table(binding: BindingSource) -> TableSource:
+    if isinstance(binding, pd.DataFrame | str | os.PathLike):
+        return binding
+    if isinstance(binding, Network):
+        return binding.edges
+    if isinstance(binding, Mapping) and all(map(is_list_like, binding.values())):
+        if {"source", "target"} <= set(binding):  # columns, not factors
+            return pd.DataFrame(binding)
+        binding = [
+            (factor, target, targets[target] if isinstance(targets, Mapping) else 1)
+            for factor, targets in binding.items()
+            for target in targets
+        ]
+    if isinstance(binding, list | tuple):
+        sizes = {len(link) if isinstance(link, list | tuple) else 0 for link in binding}
+        if sizes in ({2}, {3}):
+            return pd.DataFrame(binding, columns=["source", "target", "weight"][: sizes.pop()])
+    raise InputError(
+        "binding must be a file or a DataFrame, a list of (source, target[, weight]), or a dict "
+        f"of each factor's targets, not this {type(binding).__name__}."
+    )
 
 
 def rows_of(names: Labels, genes: pd.Index) -> Integers:

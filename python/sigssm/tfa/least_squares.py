@@ -102,9 +102,9 @@ def regression(
     ----------
     data : TimeCourse
         Log expression in one condition.
-    binding : path, DataFrame or Network
-        A list of links (source, target and perhaps a signed weight), or a matrix of genes x
-        factors that holds ChIP p-values or weights.
+    binding : path, DataFrame, Network, list or dict
+        A list of links (source, target and perhaps a signed weight), a matrix of genes x factors
+        that holds ChIP p-values or weights, or a dict of each factor's targets.
     cut : float, optional
         A factor binds a gene where p is below this. By default 0.001.
     variances : TimeCourse, or genes x samples, optional
@@ -248,6 +248,11 @@ def _scores(
     sd = np.sqrt((np.maximum(rows["squares"], floor) / mlm_df)[:, None] * rows["inverse"])
     mlm = np.where(determined & (df > 0)[:, None], rows["activity"] / sd, 0).T[:-1]
 
-    samples = pd.MultiIndex.from_arrays([data.times, data.replicates], names=["time", "replicate"])
+    # MultiIndex.from_arrays takes longer than the scores of a small network.
+    levels, codes = zip(
+        *(np.unique(each, return_inverse=True) for each in (data.times, data.replicates)),
+        strict=True,
+    )
+    samples = pd.MultiIndex(levels, codes, names=["time", "replicate"], verify_integrity=False)
     table = partial(pd.DataFrame, index=problem.factors[scored], columns=samples)
     return table(ulm), table(mlm), (ulm_df, mlm_df)

@@ -5,9 +5,11 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sigssm.arrays import Floats, Integers, frozen
+from sigssm.data.checks import check_one_condition
+from sigssm.data.reading import read
 from sigssm.data.scales import check_scale
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError, some_of, whole_number
@@ -67,6 +69,11 @@ def set_up(
     rows, factors, links, dropped, notes = _match(
         data, edges, whole_number("min_targets", min_targets, 1), dynamic
     )
+    if dynamic and (twins := _twins(links)).any():
+        notes.append(
+            "Factors with the same targets cannot be told apart, and one may take all of the "
+            f"credit: {some_of(factors[twins], 20)}."
+        )
     values = data.values[rows]
     levels = np.nanmean(values, axis=1, keepdims=True)
     if center == "auto":
@@ -107,6 +114,13 @@ def set_up(
     )
 
 
+def _twins(links: Links) -> NDArray[np.bool_]:
+    """Whether another factor has the same targets, and weights that differ by one ratio."""
+    first_weight = links.weight[np.unique(links.factor_of, return_index=True)[1]]
+    ends = pd.Series(zip(links.gene_of, links.weight / first_weight[links.factor_of], strict=True))
+    return ends.groupby(links.factor_of).agg(tuple).duplicated(keep=False).to_numpy()
+
+
 def _size(values: Floats) -> float:
     """The root mean square, safe from overflow; 1 if all are zero."""
     largest = np.nanmax(np.abs(values))
@@ -117,13 +131,7 @@ def _checked(
     data: TimeCourse, variances: Variances, dynamic: bool
 ) -> tuple[TimeCourse, Floats | None]:
     """The data and its variances, without any sample that has no value."""
-    if not isinstance(data, TimeCourse):
-        raise InputError(f"data must be a TimeCourse, not {type(data).__name__}: see sigssm.read.")
-    if len(data.condition_names) > 1:
-        raise InputError(
-            f"The data has several conditions ({some_of(data.condition_names)}). Give one at a "
-            f"time, as data.subset(condition={data.condition_names[0]!r})."
-        )
+    check_one_condition(data)
     check_scale(data)
     known = None if variances is None else _known_variances(data, variances)
     held = ~np.isnan(data.values).all(axis=0)
@@ -136,6 +144,8 @@ def _checked(
 
 
 def _known_variances(data: TimeCourse, variances: TimeCourse | ArrayLike) -> Floats:
+    if isinstance(variances, pd.DataFrame) and "time" in variances.columns.names:
+        variances = read(variances)  # as from `to_pandas`, with its samples in any order
     if not isinstance(variances, TimeCourse):
         named = isinstance(variances, pd.DataFrame) and type(variances.index) is not pd.RangeIndex
         shape = np.shape(variances)
@@ -180,7 +190,8 @@ def _match(
         repeated = some_of(map("{} -> {}".format, edges.source[twice], edges.target[twice]))
         raise InputError(f"The binding network repeats links: {repeated}. Give each only once.")
 
-    spread = np.fmax.reduce(data.values, axis=1) - np.fmin.reduce(data.values, axis=1)
+    by_sample = np.ascontiguousarray(data.values.T)  # NumPy reduces short rows slowly
+    spread = np.fmax.reduce(by_sample) - np.fmin.reduce(by_sample)
     usable = found & (spread > 0 if dynamic else spread >= 0)[row_of]
     dropped = {
         data.genes[row]: "constant" if spread[row] == 0 else "no values"

@@ -35,7 +35,7 @@ def simulate(
     """
     random = np.random.default_rng(random_seed(seed))
     shape = whole_number("genes", genes, 1), whole_number("factors", factors, 1)
-    times = np.unique(np.asarray(times, float))
+    times = np.unique([number("times", time, -np.inf) for time in np.ravel(times).tolist()])
     curves = random.standard_normal((factors, len(times)))
     for t, gap in enumerate(np.diff(times), 1):
         rho = GAMMA ** (gap * (len(times) - 1) / np.ptp(times))
