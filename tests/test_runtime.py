@@ -12,6 +12,12 @@ import pytest
 import sigssm
 
 FIT = "sigssm.fit(sigssm.simulate(500, missing=0.1)[0], 3, restarts=2, threads=2).objective"
+KERNELS = f"""[
+    {FIT},
+    (dynamics := sigssm.arma.fit(sigssm.simulate(70, missing=0.1)[0], "auto")).table.loglik.sum(),
+    *dynamics.cluster(3),
+    *sigssm.tfa.concentration(*sigssm.tfa.simulate(40, 3, missing=0.1)[:2]).links.p,
+]"""
 
 
 def python(code, **environment):
@@ -29,8 +35,10 @@ def python(code, **environment):
 @pytest.mark.core
 @pytest.mark.parametrize("instructions", ["baseline", "avx2"])
 def test_instruction_sets_agree(instructions):
-    other = python(f"import sigssm; print({FIT})", SIGSSM_SIMD=instructions)
-    assert float(other) == pytest.approx(eval(FIT), abs=1e-4)
+    other = python(f"import sigssm; print(*{KERNELS})", SIGSSM_SIMD=instructions)
+    (objective, *rest), (ours, *our_rest) = map(float, other.split()), eval(KERNELS)
+    assert objective == pytest.approx(ours, abs=1e-4)
+    assert rest == pytest.approx(our_rest, abs=1e-5)
 
 
 def test_a_forked_child_can_fit_on_threads():

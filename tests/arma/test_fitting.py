@@ -1,6 +1,3 @@
-import os
-import subprocess
-import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -239,18 +236,6 @@ def test_the_same_bits_wherever_the_jobs_run():
     with ThreadPoolExecutor(2) as pool:
         assert alone.equals(arma.fit(data, "auto", executor=pool).table)
     assert alone.equals(arma.fit(data.take(slice(None, None, -1)), "auto", threads=3).table[::-1])
-
-
-@pytest.mark.parametrize("instructions", ["baseline", "avx2"])
-def test_instruction_sets_agree(instructions):
-    fit = "sigssm.arma.fit(sigssm.simulate(70, missing=0.1)[0], 'auto')"
-    code = f"[(r := {fit}).table['loglik'].sum().item(), r.cluster(3).tolist()]"
-    other = subprocess.check_output(
-        [sys.executable, "-c", f"import sigssm; print({code})"],
-        env=os.environ | {"SIGSSM_SIMD": instructions},
-    )
-    (loglik, labels), (our_loglik, our_labels) = eval(other), eval(code)
-    assert (loglik, labels) == (pytest.approx(our_loglik, abs=1e-5), our_labels)
 
 
 @pytest.mark.core

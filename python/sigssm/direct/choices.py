@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from sigssm.arrays import Floats, Integers
+from sigssm.data.matching import positions
 from sigssm.data.tables import TableSource, read_table
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError, some_of
@@ -65,7 +66,7 @@ def listed_edges(
     if prior is None:
         return listed
     ends = _ends(prior, genes)
-    source, target = names.positions(ends[0], genes[regulators]), names.positions(ends[1], genes)
+    source, target = positions(ends[0], genes[regulators]), positions(ends[1], genes)
     usable = (source >= 0) & (target >= 0) & (regulators[source] != target)
     if not usable.any():
         raise InputError(
@@ -83,7 +84,7 @@ def _ends(prior: EdgeList, genes: pd.Index) -> NDArray[Any]:
         prior = prior.edges
     if isinstance(prior, str | os.PathLike):
         cells = read_table(prior, header=False).to_numpy(object)
-        if (names.positions(cells[:1, :2].ravel(), genes) >= 0).any() and cells.shape[1] > 1:
+        if (positions(cells[:1, :2].ravel(), genes) >= 0).any() and cells.shape[1] > 1:
             return cells[:, :2].T
     elif not isinstance(prior, pd.DataFrame):
         pairs = np.array(list(prior) if np.iterable(prior) else [], object)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sigssm.data.containers import naming, open_grids
+from sigssm.data.matching import positions
 from sigssm.data.tables import TableSource
 from sigssm.errors import InputError, one_of, some_of
 from sigssm.files import PathLike
@@ -66,7 +67,7 @@ def membership(sets: SetSource, genes: pd.Index) -> tuple[pd.Index, Any]:
     members = [[each] if isinstance(each, str) else list(each) for each in found.values()]
     if not any(members):
         raise InputError("The gene sets hold no genes.")
-    columns = names.positions(chain.from_iterable(members), genes)
+    columns = positions(chain.from_iterable(members), genes)
     if (columns < 0).all():
         raise names.no_match("the collection of gene sets", islice(chain(*members), 3), genes)
     rows = np.repeat(np.arange(len(members)), [len(each) for each in members])[columns >= 0]
