@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from sigssm.ssm.fitting import select as select
     from sigssm.ssm.model import Model as Model
     from sigssm.ssm.model import load as load
+    from sigssm.ssm.prediction import PredictionTest as PredictionTest
+    from sigssm.ssm.prediction import prediction_test as prediction_test
+    from sigssm.ssm.regulation import Regulation as Regulation
+    from sigssm.ssm.regulation import compare_regulation as compare_regulation
     from sigssm.ssm.regulation import differential as differential
     from sigssm.ssm.signssm import load_signssm as load_signssm
     from sigssm.ssm.simulation import simulate as simulate
@@ -29,6 +33,10 @@ _HOMES = {
     "Comparison": "ssm.comparison",
     "compare": "ssm.comparison",
     "edge_test": "ssm.edge_tests",
+    "PredictionTest": "ssm.prediction",
+    "prediction_test": "ssm.prediction",
+    "Regulation": "ssm.regulation",
+    "compare_regulation": "ssm.regulation",
     "differential": "ssm.regulation",
     "direct_network": "direct.fitting",
     "prepare": "data.preparation",

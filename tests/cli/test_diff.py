@@ -6,7 +6,7 @@ import pytest
 
 import sigssm
 from bench.differential import CHANGED, simulated
-from sigssm.ssm.regulation import side_by_side
+from sigssm.data.joining import side_by_side
 
 QUICK = ["-k", 3, "--resamples", 10, "--no-report"]
 
@@ -17,7 +17,7 @@ def parts(command):
     mock, case = mock.replace(conditions=["mock"] * 18), case.replace(conditions=["=flu"] * 18)
     mock.write("mock.tsv")
     case.write("case.tsv")
-    side_by_side(case, mock, mock.genes).write("both.tsv")
+    side_by_side({"case": case, "mock": mock}).write("both.tsv")
     return mock, case
 
 
@@ -44,12 +44,12 @@ def test_two_files_and_a_saved_model(command, parts):
     pd.testing.assert_frame_equal(genes("one"), genes("two"))
     parts[1].take(slice(1, None)).write("case.tsv")
     printed = command("diff", "mock.tsv", "case.tsv", "-o", "two", *QUICK)
-    assert "Kept the 59 genes that both files have, not gene1." in printed
+    assert "Kept the 59 genes that every file has, not gene1." in printed
 
 
 def test_threads_and_tasks_write_the_same_bytes(command, parts):
     both, other = sigssm.read("both.tsv"), parts[1].replace(conditions=["other"] * 18)
-    side_by_side(both, other, both.genes).write("three.tsv")
+    side_by_side({"both": both, "other": other}).write("three.tsv")
     for threads in (1, 2):
         command("diff", "three.tsv", "-o", f"{threads}/out", "--threads", threads, *QUICK)
     for task in ("1/2", "2/2"):

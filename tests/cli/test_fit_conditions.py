@@ -9,7 +9,6 @@ from sigssm.data import filters
 from sigssm.jobs.storage import read_jobs
 from sigssm.report import fit_conditions
 from sigssm.report.fit_results import load_findings
-from sigssm.ssm.regulation import compare_regulation
 
 FIT = ["fit", "two.tsv", "-k", "1-2", "--restarts", 3, "--shuffles", 19, "--no-report"]
 
@@ -43,10 +42,20 @@ def test_threads_and_array_tasks_write_the_same_bytes(command, data, applied):
     assert written("one") == written("two") == written("tasks")
 
 
+def test_a_file_for_each_condition(command, data):
+    for name, condition in {"heat": "heat/cold", "mock": "mock"}.items():
+        data.subset(condition=condition).replace(conditions=None).write(f"{name}.tsv")
+    quick = [*FIT[2:], "-k", 2, "--shuffles", 0]
+    assert "heat against mock" in command("fit", "heat.tsv", "mock.tsv", *quick, "-o", "out")
+    alone = sigssm.fit(data.subset(condition="mock"), 2, restarts=3)
+    assert sigssm.load("out.mock.model.npz").loglik == alone.loglik
+    assert "given twice" in command("fit", "mock.tsv", "./mock.tsv", "-o", "out", status=2)
+
+
 def test_genes_are_tested_against_the_control_and_saved(command, data):
     assert "heat/cold against mock" in command(*FIT, "-o", "out")
     parts = [data.subset(condition=name) for name in ("mock", "heat/cold")]
-    expected = compare_regulation(sigssm.load("out.mock.model.npz"), *parts)
+    expected = sigssm.compare_regulation(sigssm.load("out.mock.model.npz"), *parts)
     table = pd.read_csv("out.heat_cold.diff.genes.tsv", sep="\t", index_col="gene")
     np.testing.assert_allclose(table, expected.ranked(), rtol=1e-8)
     assert table.index[table["q_rewired"] < 0.01].tolist() == ["gene8"]

@@ -78,11 +78,11 @@ def test_filters(network):
 
 
 def test_a_subclass_keeps_its_fields(network):
-    @dataclass(frozen=True, repr=False, eq=False)
+    @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
     class Tested(Network):
         resamples: int
 
-    assert Tested(network.edges, network.genes, 7).filter(top=2).resamples == 7
+    assert Tested(network.edges, network.genes, resamples=7).filter(top=2).resamples == 7
 
 
 @pytest.mark.parametrize(
@@ -152,3 +152,17 @@ def test_top_edges_of_50_000_genes_need_little_memory():
     rows = np.unique(network.ends[1])[:50]
     strong = np.abs(targets[rows] @ sources.T) >= np.abs(network.weights).min() * (1 - 1e-12)
     assert strong.sum() == np.isin(network.ends[1], rows).sum()
+
+
+def test_a_users_own_edges_and_annotations():
+    edges = pd.DataFrame({"source": [*"aab"], "target": [*"bcc"], "weight": [3, 2, 1]})
+    network = Network(edges)
+    assert network.motifs(0)["count"]["coherent 1"] == 1
+    assert repr(Network(edges, [*"abcd"])) == "Network(3 edges among 3 of 4 genes)"
+    for listed in (["B", "z"], pd.Series(["b"])):
+        assert network.annotate(listed).degrees()["listed"].tolist() == ["", "yes", ""]
+    for described in ({"c": "kinase"}, pd.Series({"c": "kinase"})):
+        assert network.annotate(described).degrees()["annotation"]["c"] == "kinase"
+    for unusable in (edges.drop(columns="weight"), edges.assign(weight=[1, None, 2])):
+        with pytest.raises(InputError, match="weight"):
+            Network(unusable)

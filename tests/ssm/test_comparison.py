@@ -12,7 +12,6 @@ from pandas.testing import assert_frame_equal
 import sigssm
 from bench.network_comparison import rates, simulated
 from sigssm import InputError
-from sigssm.cli.comparison import write_comparison
 from sigssm.plot import comparison as plot
 from sigssm.report.page import Page
 from sigssm.ssm import shuffles
@@ -156,14 +155,13 @@ def test_p_is_exact_for_an_exponential_statistic_and_safe_for_a_normal_one(count
     assert normal < 0.061
 
 
-def test_gaps_and_many_conditions(tmp_path):
+def test_gaps_and_many_conditions():
     data = sigssm.simulate(40, 2, range(5), 10, missing=0.2)[0]
     data = data.replace(conditions=np.repeat([*"abcde"], 10))
     found = sigssm.compare(data, 2, reference="c", **QUICK)
     assert list(found.pairs["first"] + found.pairs["second"]) == ["ca", "cb", "cd", "ce"]
     assert not found.pairs.isna().any(axis=None)
-    write_comparison(found, str(tmp_path / "x"))
-    assert list(pd.read_csv(tmp_path / "x.hubs.tsv", sep="\t")) == ["gene", *"abcde"]
+    assert list(found.tables()["hubs"]) == [*"abcde"]
 
 
 def test_figures(found):

@@ -77,6 +77,38 @@ def test_modules_rank_genes_by_weight(model):
     assert_allclose(table.loc[(2, "-"), "weight"], np.sort(weights)[:5])
 
 
+def test_series_that_wander_apart_are_seldom_taken_for_batches():
+    simulated = [sigssm.simulate(40, seed=seed) for seed in range(20)]
+    summaries = [truth.module_summary(data) for data, truth in simulated]
+    apart = sum((each["replicate"] > 1 / 3).any() for each in summaries)
+    assert sum((each["warning"] != "").any() for each in summaries) < apart / 2
+    data = sigssm.simulate()[0]  # the README's example
+    assert (sigssm.fit(data, 3, restarts=1).module_summary(data)["warning"] == "").all()
+
+
+def test_a_subset_of_an_estimate_keeps_its_intervals(model, data):
+    whole = model.smooth(data)
+    part = whole.subset(["gene3", "gene1"]).take(samples=[4, 0])
+    assert_allclose(part.upper, whole.upper[np.ix_([2, 0], [4, 0])])
+    assert_allclose(part.state_sd, whole.state_sd[[4, 0]])
+    assert part.to_frame()["gene"].tolist() == ["gene3", "gene3", "gene1", "gene1"]
+
+
+def test_a_replicate_without_values_is_estimated_from_the_model_alone(model, data):
+    lost = data.replicates == "1"
+    gaps = data.replace(values=np.where(lost, np.nan, data.values))
+    filled, first = model.impute(gaps), np.flatnonzero(lost)[0]
+    assert_allclose(filled.values[:, first], model.mean + model.H @ model.initial_mean)
+    assert_allclose(filled.sd[:, lost], model.predict(gaps).sd[:, lost])
+    assert_allclose(model.smooth(gaps).values[:, ~lost], model.smooth(data).values[:, ~lost])
+
+
+@pytest.mark.parametrize("F", ["x", [[1, 2]], [[9]]])
+def test_simulate_refuses_an_unusable_F(F):
+    with pytest.raises(InputError, match="F "):
+        sigssm.simulate(5, 1, range(900), F=F)
+
+
 def test_summary_tells_cycles_from_batches():
     times, rng = np.tile(np.arange(0, 120, 10), 3), np.random.default_rng(0)
     courses = [3 * np.sin(2 * np.pi * times / 60), np.repeat([-1, 0, 1], 12)]

@@ -164,6 +164,7 @@ def test_a_case_at_other_times(study):
     assert (result.table["p_prediction"] == 1).all()
     assert (result.table["q_rewired"][:CHANGED] < 0.05).mean() >= 0.9
     assert result.errors.empty
+    assert "fitted to other times" in result.notes[-1]
     with pytest.raises(InputError, match="one unit"):
         sigssm.differential(model, control.replace(time_unit="h"), case.replace(time_unit="min"))
 

@@ -94,6 +94,7 @@ cdef ssm_design design_of(design) except *:
 
 
 cdef ssm_bootstrap bootstrap_of(source, jobs) except *:
+    # Draws are centred, so no mean is read, and r fills its place.
     return ssm_bootstrap(
         len(source.F), parameters_of(source.r, source.H, source.r, source.F, source.mu),
         doubles(source.own), doubles(source.shared), g_of(source.g), source.prior_scale,

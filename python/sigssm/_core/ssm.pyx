@@ -104,7 +104,9 @@ cdef ssm_paths paths_of(arrays) except *:
 
 
 cdef two_gaussians(shape):
-    return tuple([np.empty(shape + shape[2:] * (part % 2)) for part in range(4)])
+    """Room for two sets of means and covariances; `shape` is series x steps x k."""
+    square = (*shape, shape[2])
+    return np.empty(shape), np.empty(square), np.empty(shape), np.empty(square)
 
 
 def apply(layout, model, initial_precision):

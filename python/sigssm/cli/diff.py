@@ -7,17 +7,17 @@ import click
 
 import sigssm
 from sigssm.cli import options
+from sigssm.cli.conditions import control_of, read_files
 from sigssm.cli.output import Output, file_labels
 from sigssm.cli.preparation import Preparation, preparation_options
 from sigssm.cli.reporting import Reporter, report_options
 from sigssm.cli.running import job_options
 from sigssm.cli.source import Reader, reading_options
-from sigssm.errors import InputError, some_of
+from sigssm.errors import InputError
 
 if TYPE_CHECKING:
-    from sigssm import Model, TimeCourse
+    from sigssm import Model, Regulation, TimeCourse
     from sigssm.report.page import Page
-    from sigssm.ssm.regulation import Regulation
 
 GENES_SHOWN = 10
 
@@ -64,16 +64,12 @@ def command(
     PREFIX.diff.errors.tsv    each gene's prediction errors by time
     """
     from sigssm import jobs
-    from sigssm.cli.fit_conditions import control_of
-    from sigssm.ssm.regulation import compare_regulation
     from sigssm.ssm.resampling import resample_count
 
     output, resamples = Output(prefix), resample_count(resamples)
-    if case_file is None:
-        data = reader.read(file, output)
-    else:
-        data = _read_both(reader, file, case_file, output)
-        control = control or data.condition_names[0]
+    data = read_files(reader, [file] if case_file is None else [file, case_file], output)
+    if case_file is not None and control is None:
+        control = data.condition_names[0]
     if len(data.condition_names) < 2:
         raise InputError(
             f"{file} gives one condition, and diff needs two. Add a second file, or name the "
@@ -91,28 +87,19 @@ def command(
 
     def compare(name: str) -> "Regulation":
         case = data.subset(condition=name)
-        return compare_regulation(model, baseline, case, resamples=resamples, **placement)
+        return sigssm.compare_regulation(model, baseline, case, resamples=resamples, **placement)
 
-    for label, result in zip(labels.values(), jobs.independently(compare, labels), strict=True):
-        stem = f"{prefix}.{label}.diff" if len(labels) > 1 else f"{prefix}.diff"
-        output.say("", *write_regulation(result, stem))
-        reporter.write(partial(_page, result), stem)
+    for case, result in zip(labels.values(), jobs.independently(compare, labels), strict=True):
+        label = f"{case}.diff" if len(labels) > 1 else "diff"
+        write_regulation(result, output, label)
+        reporter.write(partial(_page, result), f"{prefix}.{label}")
     output.finish()
 
 
-def write_regulation(result: "Regulation", stem: str) -> list[str]:
-    """Write STEM.genes.tsv, .modules, .activity and .errors. Returns the findings as lines."""
-    from sigssm.files import write_table
-
-    tables = {
-        "genes": result.ranked(),
-        "modules": result.modules,
-        "activity": result.activity,
-        "errors": result.errors.rename(columns="{:.10g}".format),
-    }
-    for name, table in tables.items():
-        write_table(table, Output(stem).path(f"{name}.tsv"))
-    return [*result.summary(), *_leading_genes(result)]
+def write_regulation(result: "Regulation", output: Output, label: str) -> None:
+    """Write the tables as PREFIX.LABEL.*, and say what was found."""
+    output.write_tables(label, result.tables())
+    output.say("", *result.summary(), *_leading_genes(result))
 
 
 def _leading_genes(result: "Regulation") -> list[str]:
@@ -121,22 +108,6 @@ def _leading_genes(result: "Regulation") -> list[str]:
     table = result.ranked().head(GENES_SHOWN)
     shown = table.loc[table["q"] < FDR, ["change", "time", *QUESTIONS]].reset_index()
     return ["", shown.to_string(index=False, float_format="%.3g")] if len(shown) else []
-
-
-def _read_both(reader: Reader, file: str, case_file: str, output: Output) -> "TimeCourse":
-    """One table of the genes that both files have, so that they are prepared alike."""
-    from sigssm.ssm.regulation import side_by_side
-
-    control, case = reader.read(file, output), reader.read(case_file, output)
-    genes = control.genes.intersection(case.genes, sort=False)
-    if len(genes) < 2:
-        raise InputError(
-            f"The files share {len(genes)} genes: {file} names them like "
-            f"{some_of(control.genes[:3])}, and {case_file} like {some_of(case.genes[:3])}."
-        )
-    if len(alone := control.genes.symmetric_difference(case.genes)):
-        output.say(f"Kept the {len(genes):,} genes that both files have, not {some_of(alone)}.")
-    return side_by_side(control, case, genes)
 
 
 def _fit(control: "TimeCourse", settings: dict[str, Any]) -> "Model":

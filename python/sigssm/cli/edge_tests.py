@@ -30,23 +30,20 @@ class EdgeTester:
         model: "Model",
         data: "TimeCourse",
         output: Output,
-        stem: str,
         *,
         top: int | None = None,
         seed: int = 0,
         threads: int | None = None,
     ) -> "TestedNetwork":
-        """Say what the test finds, and write STEM.module_links.tsv and STEM.membership.tsv."""
-        from sigssm.files import write_table
-
+        """Say what the test finds, and write the tables of the modules' own tests."""
         method = self.test or "bootstrap"
         network = sigssm.edge_test(
             model, data, method, self.resamples, self.fdr, seed, top=top, threads=threads
         )
         output.say(f"Tested by {method}, with {self.resamples:,} resamples.")
         if network.module_links is not None:
-            write_table(network.module_links, f"{stem}.module_links.tsv")
-            write_table(network.membership, f"{stem}.membership.tsv")
+            tables = {"module_links": network.module_links, "membership": network.membership}
+            output.write_tables("network", tables)
             output.say(*_describe_links(network.module_links, self.fdr))
         if network.significant:
             output.say(

@@ -6,6 +6,7 @@ import click
 
 import sigssm
 from sigssm.cli import options
+from sigssm.cli.conditions import read_files
 from sigssm.cli.output import Output
 from sigssm.cli.preparation import Preparation, preparation_options
 from sigssm.cli.report import write_reports
@@ -24,7 +25,7 @@ G = options.Parsed("g", _g, "0.8, free, auto or 0.5,0.8,free")
 
 
 @click.command("fit")
-@click.argument("file", type=options.existing_file)
+@click.argument("files", metavar="FILE...", type=options.existing_file, nargs=-1, required=True)
 @options.prefix
 @reading_options
 @preparation_options
@@ -85,22 +86,14 @@ G = options.Parsed("g", _g, "0.8, free, auto or 0.5,0.8,free")
     default="on",
     help="With --ssm, test how well the model predicts each gene.",
 )
-@click.option(
-    "--gene-sets",
-    type=options.existing_file,
-    help="Test the modules and hubs against these sets: a GMT file, or genes and their sets.",
-)
-@click.option("--set-column", metavar="NAME", help="The column of --gene-sets that has the sets.")
-@click.option(
-    "--annotations",
-    type=options.existing_file,
-    help="A table of genes with descriptions, or a list to highlight, for the report.",
-)
+@options.gene_sets
+@options.set_column
+@options.annotations
 @report_options
 @options.seed
 @job_options
 def command(
-    file: str,
+    files: tuple[str, ...],
     prefix: str,
     reader: Reader,
     preparation: Preparation,
@@ -109,8 +102,8 @@ def command(
 ) -> None:
     """Find the modules of a time course and the network between them.
 
-    FILE is a table with a row a gene and a column a sample. Several conditions are fitted one by
-    one, as PREFIX.CONDITION.*, and compared.
+    FILE is a table with a row a gene and a column a sample. Several conditions, in one file or in
+    a file each, are fitted one by one, as PREFIX.CONDITION.*, and compared.
 
     \b
     PREFIX.report.html         the findings, with figures; start here
@@ -134,13 +127,13 @@ def command(
     from sigssm.cli.fit_run import Run
 
     output = Output(prefix)
-    read = reader.read(file, output)
+    read = read_files(reader, files, output)
     prepared = data = preparation.apply(read, output)
     if preparation.genes is None and others["ssm"] is None:
         data = sigssm.prepare(prepared, genes="auto")
         output.say(*data.notes[len(prepared.notes) :])
     own = {name: others.pop(name) for name in Run.OPTIONS}
-    findings, refusals = Run(file, read, prepared, data, output, others, **own).findings()
+    findings, refusals = Run(files, read, prepared, data, output, others, **own).findings()
     if findings.fits:
         write_findings(findings, output)
         write_reports(reporter, findings)

@@ -1,23 +1,11 @@
 """What `sigssm fit` does with several fitted conditions."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
 import sigssm
-from sigssm.errors import InputError, one_of
+from sigssm.errors import InputError
 from sigssm.report.fit_results import Findings
-from sigssm.ssm.regulation import compare_regulation
-
-_CONTROL = re.compile(r"control|ctrl|mock|wt|wild.?type|untreated|vehicle|dmso", re.I)
-
-
-def control_of(names: list[str], asked: str | None) -> str:
-    """The condition asked for, or the first with a name like "mock", or the first."""
-    if asked is not None:
-        return one_of("--control", asked, names)
-    return next(filter(_CONTROL.fullmatch, names), names[0])
-
 
 # A test that the design does not allow becomes a note, so that the fits are not lost.
 
@@ -57,7 +45,7 @@ def with_genes(findings: Findings, control: str, **running: Any) -> Findings:
         if name != control:
             case = data.subset(condition=name)
             try:
-                regulations[name] = compare_regulation(model, baseline, case, **running)
+                regulations[name] = sigssm.compare_regulation(model, baseline, case, **running)
             except InputError as error:
                 findings = findings.noting(f"The genes of {name} were not tested: {error}")
     return replace(findings, regulations=regulations)

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from sigssm.cli.comparison import write_comparison
 from sigssm.cli.diff import write_regulation
 from sigssm.cli.output import Output
 from sigssm.files import write_table
@@ -33,10 +32,10 @@ def write_findings(findings: Findings, output: Output) -> None:
     for stem, (model, results) in findings.fits.items():
         write_signssm(model, results.data, stem)
     if findings.comparison is not None:
-        output.say("", *write_comparison(findings.comparison, f"{findings.prefix}.comparison"))
+        output.write_tables("comparison", findings.comparison.tables())
+        output.say("", *findings.comparison.summary())
     for name, regulation in findings.regulations.items():
-        stem = f"{findings.prefix}.{findings.results.conditions[name]}.diff"
-        output.say("", *write_regulation(regulation, stem))
+        write_regulation(regulation, output, f"{findings.results.conditions[name]}.diff")
     if findings.prefix not in findings.fits:
         output.say(*findings.results.notes)
 

@@ -8,13 +8,12 @@ from typing import Any, ClassVar
 import pandas as pd
 
 import sigssm
-from sigssm import Network, Selection, TimeCourse, genesets, jobs
-from sigssm.cli.fit_conditions import control_of, with_genes, with_networks
+from sigssm import Network, Selection, TimeCourse, genesets
+from sigssm.cli.conditions import control_of, try_each
+from sigssm.cli.fit_conditions import with_genes, with_networks
 from sigssm.cli.output import Output, file_labels
-from sigssm.errors import InputError
 from sigssm.report import fit_text
 from sigssm.report.fit_results import Findings, Fit, Results
-from sigssm.ssm.prediction import prediction_test
 
 
 @dataclass
@@ -26,7 +25,7 @@ class Run:
         *("gene_sets", "set_column", "annotations"),
     )
 
-    file: str
+    files: tuple[str, ...]
     read: TimeCourse
     prepared: TimeCourse
     data: TimeCourse  # the genes to fit
@@ -52,18 +51,11 @@ class Run:
 
         control = control_of(names, self.control)
         labels = file_labels(names, reserved=["comparison"])
-        fits, refusals = {}, []
-
-        def fit_condition(name: str) -> None:
-            self.output.say("", f"Condition {name}")
-            try:
-                fits[f"{prefix}.{labels[name]}"] = self._fit(whole.part(name), sets)
-            except InputError as error:
-                refusals.append(f"Condition {name}: {error}")
-                self.output.say(f"Not fitted: {error}")
-                del labels[name]
-
-        jobs.independently(fit_condition, names)
+        done, refusals = try_each(
+            lambda name: self._fit(whole.part(name), sets), names, self.output
+        )
+        labels = {name: labels[name] for name in done}
+        fits = {f"{prefix}.{labels[name]}": fit for name, fit in done.items()}
         data = self.prepared.replace(notes=self.data.notes)
         whole = replace(whole, data=data, conditions=labels, control=control, notes=refusals)
         findings = Findings(prefix, whole, fits)
@@ -80,11 +72,12 @@ class Run:
     def _results(self) -> Results:
         tables = {}
         if self.annotations is not None:
-            nothing = Network(pd.DataFrame(columns=["source", "target", "weight"]), self.read.genes)
-            tables["annotations"] = nothing.annotate(self.annotations).annotations
+            no_edges = pd.DataFrame(columns=["source", "target", "weight"])
+            network = Network(no_edges, self.read.genes)
+            tables["annotations"] = network.annotate(self.annotations).annotations
         return Results(
             data=self.data,
-            name=os.path.basename(self.file),
+            name=", ".join(map(os.path.basename, self.files)),
             read=repr(self.read).partition("(")[2].removesuffix(")"),
             set_aside=list(self.read.genes.difference(self.data.genes, sort=False)),
             release=sigssm.__version__,
@@ -115,7 +108,7 @@ class Run:
             model = sigssm.load_signssm(path, data, **wanted)
         self.output.say(f"Applied {path}: {model!r}", f"Log-likelihood {model.score(data):.2f}")
         if self.pvalues == "on":
-            test = prediction_test(model, data, **self._placement())
+            test = sigssm.prediction_test(model, data, **self._placement())
             table = test.table.sort_values("p_prediction", kind="stable")
             errors = test.errors.rename(columns="{:.10g}".format)
             notes = fit_text.prediction(table), *test.notes

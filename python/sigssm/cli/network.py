@@ -51,19 +51,11 @@ FORMATS = ("sif", "graphml", "cyjs")
     default="both",
     help="Which way --around follows the edges.",
 )
-@click.option(
-    "--annotations",
-    type=options.existing_file,
-    help="A table that describes genes, or a list to highlight, for the figure and exports.",
-)
+@options.annotations
 @click.option("--label-by", metavar="COLUMN", help="The annotation that names genes in the figure.")
 @click.option("--color-by", metavar="COLUMN", help="The annotation that colours them.")
-@click.option(
-    "--gene-sets",
-    type=options.existing_file,
-    help="Pathways or other sets to count genes by: a GMT file, or genes and their sets.",
-)
-@click.option("--set-column", metavar="NAME", help="The column of --gene-sets that has the sets.")
+@options.gene_sets
+@options.set_column
 @click.option(
     "--change",
     type=click.FloatRange(0, min_open=True),

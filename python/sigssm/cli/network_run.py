@@ -19,7 +19,6 @@ from sigssm.cli.reporting import Reporter
 from sigssm.cli.source import Reader
 from sigssm.data.tables import read_table
 from sigssm.errors import InputError, one_of
-from sigssm.files import write_table
 from sigssm.network.lowrank import DEFAULT_TOP
 from sigssm.report import fit_results
 from sigssm.report.network_findings import Findings
@@ -178,8 +177,7 @@ class Run:
         assert model is not None
         if self.tested and course is not None:
             top = self.top or (DEFAULT_TOP if self.threshold is None else None)
-            stem = f"{self.output.prefix}.network"
-            return self.tester.run(model, course, self.output, stem, top=top, **running)
+            return self.tester.run(model, course, self.output, top=top, **running)
         return model.network(self.top, self.threshold, self_edges=self.self_edges)
 
     def _narrowed(self, network: Network, seeds: list[str]) -> Network:
@@ -215,12 +213,8 @@ class Run:
         return tables
 
     def _write(self, findings: Findings) -> None:
-        stem = f"{self.output.prefix}.network"
-        tables = {"edges": findings.network.edges} | findings.tables
-        paths = [self.output.path(f"network.{name}.tsv") for name in tables]
         exports = [self.output.path(f"network.{kind}") for kind in self.formats if kind != "tsv"]
-        for table, path in zip(tables.values(), paths, strict=True):
-            write_table(table, path)
+        self.output.write_tables("network", {"edges": findings.network.edges} | findings.tables)
         for path in exports:
             findings.network.write(path)
         self.output.say("", *(line for line in findings.summary() if line not in self.output.lines))
@@ -230,5 +224,5 @@ class Run:
 
             return page(findings, label=self.label_by, color=self.color_by)
 
-        self.reporter.write(make_page, stem)
+        self.reporter.write(make_page, f"{self.output.prefix}.network")
         self.output.finish()

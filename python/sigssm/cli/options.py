@@ -85,3 +85,16 @@ control = click.option(
     help="The condition to test the others against.  [default: one named like control, mock or wt; "
     "else the first]",
 )
+gene_sets = click.option(
+    "--gene-sets",
+    type=existing_file,
+    help="Pathways or other sets to test modules and hubs against: GMT, or genes and their sets.",
+)
+set_column = click.option(
+    "--set-column", metavar="NAME", help="The column of --gene-sets that has the sets."
+)
+annotations = click.option(
+    "--annotations",
+    type=existing_file,
+    help="A table that describes genes, or a list of genes to highlight.",
+)

@@ -3,13 +3,17 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 import click
 
 import sigssm
 from sigssm.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def command_line() -> str:
@@ -39,6 +43,14 @@ class Output:
                     if os.path.exists(each) and os.path.samefile(each, path):
                         raise InputError(f"{path} is an input and would be overwritten. Change -o.")
         return path
+
+    def write_tables(self, label: str, tables: Mapping[str, "pd.DataFrame"]) -> None:
+        """Write each as PREFIX.LABEL.NAME.tsv; or none, if one would overwrite an input."""
+        from sigssm.files import write_table
+
+        paths = [self.path(f"{label}.{name}.tsv") for name in tables]
+        for table, path in zip(tables.values(), paths, strict=True):
+            write_table(table, path)
 
     def finish(self) -> None:
         """Write the log: the version, the command, every option's value and the summary."""

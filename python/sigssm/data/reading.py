@@ -13,6 +13,7 @@ from sigssm.data.design import design_of
 from sigssm.data.gene_names import with_distinct_genes
 from sigssm.data.grids import FrameGrid, check_size
 from sigssm.data.hints import Hints, Table
+from sigssm.data.joining import side_by_side
 from sigssm.data.layouts import table_of
 from sigssm.data.roles import role
 from sigssm.data.tables import TableSource, under_header
@@ -179,21 +180,9 @@ def _from_sheets(
 
 def _joined(sheets: dict[str, TimeCourse]) -> TimeCourse:
     """Sheets side by side, as conditions, with their genes matched by name."""
-    parts = list(sheets.values())
-    if len({(part.time_unit, part.batches is None) for part in parts}) > 1:
-        raise InputError("The sheets differ in their unit of time, or in having batches.")
-    frames = [pd.DataFrame(part.values, part.genes) for part in parts]
-    samples = pd.concat([part.samples for part in parts])
-    return TimeCourse(
-        pd.concat(frames, axis=1, sort=False),
-        samples["time"],
-        samples["replicate"],
-        [
-            f"{name}_{condition}" if len(part.condition_names) > 1 else name
-            for name, part in sheets.items()
-            for condition in part.conditions
-        ],
-        batches=samples.get("batch"),
-        time_unit=parts[0].time_unit,
-        notes=dict.fromkeys(note for part in parts for note in part.notes),
-    )
+    renamed = {}
+    for name, part in sheets.items():
+        several = len(part.condition_names) > 1
+        conditions = [f"{name}_{each}" if several else name for each in part.conditions]
+        renamed[name] = part.replace(conditions=conditions)
+    return side_by_side(renamed)

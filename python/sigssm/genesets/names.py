@@ -1,6 +1,8 @@
 """Finding an analysis's genes in a user's lists and tables."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,8 @@ from sigssm.arrays import Integers
 from sigssm.data.matching import positions
 from sigssm.data.tables import TableSource, read_table
 from sigssm.errors import InputError, some_of
+
+GeneTable: TypeAlias = TableSource | Mapping[str, object] | Iterable[object]
 
 
 def no_match(what: str, examples: Iterable[object], genes: pd.Index) -> InputError:
@@ -32,11 +36,22 @@ def locate(names: Iterable[object], genes: pd.Index) -> tuple[Integers, list[str
     return pd.unique(rows[rows >= 0]), [note] if len(absent) else []
 
 
-def by_gene(source: TableSource, genes: pd.Index) -> pd.DataFrame:
+def _as_table(source: GeneTable) -> TableSource:
+    if isinstance(source, str | os.PathLike | pd.DataFrame):
+        return source
+    if isinstance(source, pd.Series) and pd.api.types.is_integer_dtype(source.index):
+        source = list(source)  # a column of names, not a value for each name
+    if isinstance(source, Mapping | pd.Series):
+        return pd.DataFrame(list(source.items()), columns=["gene", "annotation"])
+    return pd.DataFrame({"gene": list(source) if np.iterable(source) else [source]})
+
+
+def by_gene(source: GeneTable, genes: pd.Index) -> pd.DataFrame:
     """The rows of a table that name one of `genes`, as text and indexed by gene.
 
     The column that names most of them is taken as the genes'. A file need not have a header.
     """
+    source = _as_table(source)
     given = isinstance(source, pd.DataFrame)
     table = read_table(source, header=False)
     if not isinstance(table.index, pd.RangeIndex) and not set(table.index.names) & set(table):

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from sigssm import genesets
 from sigssm.arrays import Floats, Integers
-from sigssm.data.tables import TableSource
 from sigssm.errors import InputError, number, one_of, some_of, whole_number
 from sigssm.files import PathLike
 from sigssm.genesets import names
@@ -31,7 +30,7 @@ class Network:
     edges : DataFrame
         `source`, `target` and `weight`, strongest first; and `p`, `q` or `probability` if tested.
     genes : Index
-        Every gene that could have had an edge.
+        Every gene that could have had an edge; by default, those that have one.
     notes : sentences
         What a reader should know, such as why there are no edges.
     annotations : DataFrame
@@ -40,7 +39,7 @@ class Network:
     Examples
     --------
     >>> edges = pd.DataFrame({"source": [*"aab"], "target": [*"bcc"], "weight": [-3, -2, 1]})
-    >>> network = Network(edges, pd.Index([*"abcd"]))
+    >>> network = Network(edges, genes=[*"abcd"])
     >>> network.loops()
              type  x  y  z   xy   yz   xz
     0  coherent 2  a  b  c -3.0  1.0 -2.0
@@ -49,9 +48,20 @@ class Network:
     """
 
     edges: pd.DataFrame
-    genes: pd.Index
+    genes: pd.Index = field(default_factory=lambda: pd.Index([]))
     notes: tuple[str, ...] = field(default=(), kw_only=True)
     annotations: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
+
+    def __post_init__(self) -> None:
+        edges = self.edges
+        if not isinstance(edges, pd.DataFrame) or not {"source", "target", "weight"} <= set(edges):
+            raise InputError(
+                "edges must be a DataFrame with the columns source, target and weight."
+            )
+        if not np.isfinite(pd.to_numeric(edges["weight"], "coerce").to_numpy(float)).all():
+            raise InputError("Every edge needs a finite weight. Leave out those that have none.")
+        genes = self.genes if len(self.genes) else pd.concat([edges["source"], edges["target"]])
+        vars(self)["genes"] = pd.Index(genes).unique()
 
     @cached_property
     def ends(self) -> Integers:
@@ -173,10 +183,11 @@ class Network:
                 break
         return self._keeping(inside[source] & inside[target], notes)
 
-    def annotate(self, table: TableSource) -> Self:
+    def annotate(self, table: names.GeneTable) -> Self:
         """Describe the genes with a table's other columns, for the degrees, figures and exports.
 
-        The column of gene names is found by matching. A plain list becomes a column `listed`.
+        The column of gene names is found by matching. A plain list becomes a column `listed`, and
+        a dict or Series by gene a column `annotation`.
         """
         found = names.by_gene(table, self.genes)
         found = found.assign(listed="yes") if found.columns.empty else found

@@ -21,6 +21,11 @@ class Candidate(NamedTuple):
     g: float | None
 
 
+def single_job(k: int, g: float | None) -> NDArray[Any]:
+    """For core.fit_one: the first restart, on all the cells."""
+    return np.array([(np.nan if g is None else g, k, NO_FOLD, 0)], core.FIT_JOB)
+
+
 @dataclass(frozen=True, eq=False)
 class Fits:
     """Each candidate has FOLDS folds and then its restarts. Results are core.FIT_RESULT rows."""

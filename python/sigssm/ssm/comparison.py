@@ -102,6 +102,18 @@ class Comparison:
         notes = () if len(edges) else ("No edge is specific.", *filter(None, self.pairs["note"]))
         return Network(edges, self.models[condition].genes, notes=notes)
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """What `sigssm fit` writes, by the files' names."""
+        return {
+            "pairs": self.pairs,
+            "edges": self.edges,
+            "hubs": self.hubs(),
+            "motifs": self.motifs(),
+            "modules": self.modules(),
+            "density": self.edge_density(),
+            "genes": self.genes,
+        }
+
     def summary(self) -> list[str]:
         """The findings, in sentences."""
         lines = [f"Compared on {self.genes.all(axis=1).sum():,} common genes with k = {self.k}."]
@@ -175,10 +187,11 @@ def compare(
     top, seed = whole_number("top", top, 1, MOST_EDGES), random_seed(seed)
     if shuffles != 0:
         whole_number("shuffles, if not 0,", shuffles, LEAST_SHUFFLES, MOST_SHUFFLES)
+    models = models and {str(name): model for name, model in models.items()}
     parts = _conditions(data, models)
     pairs = _pairs(list(parts), reference)
     fit_here = partial(fit, threads=threads, executor=executor)
-    if models is None:
+    if not models:
         _common_genes({name: part.genes for name, part in parts.items()})
         models = {name: fit_here(part, k, seed=seed, **options) for name, part in parts.items()}
     elif options:
@@ -211,6 +224,7 @@ def _conditions(
         data = {name: data.subset(condition=name) for name in data.condition_names}
     if not isinstance(data, Mapping) or not all(isinstance(d, TimeCourse) for d in data.values()):
         raise InputError("data must be a TimeCourse, or a dict of them by condition.")
+    data = {str(name): part for name, part in data.items()}
     parts = {name: data[one_of("A model's condition", name, data)] for name in models or data}
     if len(parts) < 2:
         raise InputError(f"A comparison needs two conditions, but has only {some_of(parts)}.")

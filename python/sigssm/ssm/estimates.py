@@ -1,6 +1,7 @@
 """Smoothed, predicted and imputed values of the genes, with intervals."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,12 @@ class Estimate(TimeCourse):
     def state_sd(self) -> Floats:
         return np.sqrt(np.einsum("nkk->nk", self.state_cov))
 
+    def take(self, genes: Any = slice(None), samples: Any = slice(None)) -> "Estimate":
+        """Some rows and columns, with their uncertainty; `subset` keeps it too."""
+        cells = {name: getattr(self, name)[genes][:, samples] for name in ("sd", "lower", "upper")}
+        states = {name: getattr(self, name)[samples] for name in ("states", "state_cov")}
+        return _labelled(super().take(genes, samples), self.level, **cells, **states)
+
     def to_frame(self) -> pd.DataFrame:
         """A row a gene and sample: the design, `value`, `sd`, `lower` and `upper`."""
         table = self.genes.to_frame(index=False).merge(self.samples, how="cross")
@@ -51,10 +58,7 @@ def smooth(
 ) -> Estimate:
     states = States(model, data)
     design, series = _design(states, times)
-    if (
-        times is not None
-        and not data.times.min() <= design.times.min() <= design.times.max() <= data.times.max()
-    ):
+    if design.times.min() < data.times.min() or design.times.max() > data.times.max():
         raise InputError(
             f"times must be within the data's, {data.times.min():g} to {data.times.max():g}. "
             "Use predict for forecasts."
@@ -72,7 +76,7 @@ def predict(
     states = States(model, data)
     design, series = _design(states, times)
     if times is None:  # a sample without values need not be on the grid
-        steps = np.rint(model.grid.position(design.times)).clip(0).astype(int)
+        steps = states.nearest_steps(design.times)
     else:
         steps = model.grid.steps_of(design.times)
     if design.times.max() > data.times.max() and model.explosive and not allow_explosive:
@@ -118,7 +122,9 @@ def _design(states: States, times: ArrayLike | None) -> tuple[TimeCourse, Intege
     data = states.data
     if times is None:
         return data, states.series
-    wanted = np.atleast_1d(times)
+    wanted = np.ravel(times)
+    if len(wanted) == 0:
+        raise InputError("times is empty. Give at least one time, or None for the data's own.")
     first = np.flatnonzero(~data.samples.duplicated(["condition", "replicate"]))
     like = np.repeat(first, len(wanted))
     design = data.replace(
@@ -159,8 +165,13 @@ def _estimate(
     distinct, which = np.unique(df, return_inverse=True)
     margin = stdtrit(distinct, (1 + level) / 2)[which] * sd
 
+    cells = {"values": values, "sd": sd, "lower": values - margin, "upper": values + margin}
+    return _labelled(design, level, **cells, states=states.mean, state_cov=states.cov)
+
+
+def _labelled(design: TimeCourse, level: float, **arrays: Floats) -> Estimate:
+    """An Estimate with the design's genes and samples, which are not checked again."""
     estimate = Estimate.__new__(Estimate)
-    arrays = {"values": values, "sd": sd, "lower": values - margin, "upper": values + margin}
-    arrays |= {"states": states.mean, "state_cov": states.cov}
-    vars(estimate).update(vars(design), level=level, **{n: frozen(a) for n, a in arrays.items()})
+    vars(estimate).update(vars(design), level=level)
+    vars(estimate).update({name: frozen(array) for name, array in arrays.items()})
     return estimate

@@ -55,9 +55,9 @@ class Selection:
             raise InputError(
                 f"k = {k} was not tried, only {some_of(self.table['k'].unique(), 20)}."
             )
-        return (
-            self.best if k == self.best.k else self._search.model(min(tried, key=self._search.bic))
-        )
+        if k == self.best.k:
+            return self.best
+        return self._search.model(min(tried, key=self._search.bic))
 
     def __repr__(self) -> str:
         return f"Selection(by {self.criterion}: {self.best!r})\n{self.table.to_string(index=False)}"

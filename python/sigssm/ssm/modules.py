@@ -12,6 +12,9 @@ from sigssm.ssm.parameters import Parameters
 from sigssm.ssm.states import States
 
 BATCH_SHARE = 1 / 3  # a module with more replicate variance than this may be a batch
+# Series that wander apart get different means by chance, so a batch must also be this many times
+# the modules' share of wandering: the variance that neither time nor replicate explains.
+BEYOND_WANDERING = 2
 LEAST_CYCLE_TIMES = 8  # twice a sinusoid's parameters
 LEAST_ALTERNATING_TIMES = 6
 CYCLE_SHARE = 0.6  # of the variance over time that a sinusoid must explain
@@ -101,8 +104,9 @@ def summary(model: Parameters, data: TimeCourse) -> pd.DataFrame:
     alternates = (neighbours < ALTERNATING * np.square(course).sum(axis=0)) & (
         len(distinct) >= LEAST_ALTERNATING_TIMES
     )
+    wandering = (signal * (1 - by_both)).sum() / max(signal.sum(), np.finfo(float).tiny)
     table["warning"] = np.select(
-        [table["replicate"] > BATCH_SHARE, alternates],
+        [table["replicate"] > max(BATCH_SHARE, BEYOND_WANDERING * wandering), alternates],
         ["differs between replicates, like a batch", "alternates from sample to sample"],
         "",
     )

@@ -99,8 +99,10 @@ def _by_size(edges: NDArray[Any]) -> NDArray[Any]:
     """The largest first; equal ones by pair, since threads find them in no fixed order."""
     # Sorting numbers is far quicker than argsort, so each one's last bits give way to its row.
     last_bits = (1 << len(edges).bit_length()) - 1
-    keys = np.sort(~np.abs(edges["weight"]).view(np.int64) & ~last_bits | np.arange(len(edges)))
-    edges, same = edges.take(keys & last_bits), np.flatnonzero(keys[1:] ^ keys[:-1] <= last_bits)
+    descending = ~np.abs(edges["weight"]).view(np.int64)
+    keys = np.sort((descending & ~last_bits) | np.arange(len(edges)))
+    edges = edges.take(keys & last_bits)
+    same = np.flatnonzero((keys[1:] ^ keys[:-1]) <= last_bits)
     tied = np.union1d(same, same + 1)
     edges[tied] = edges[tied[np.lexsort((edges["pair"][tied], -np.abs(edges["weight"][tied])))]]
     return edges

@@ -1,5 +1,6 @@
 """How well a model predicts other data, gene by gene (Yamaguchi et al. 2008)."""
 
+import math
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -92,16 +93,18 @@ def prediction_test(
     steps = np.where(held, [_step_of(model, time) for time in data.times], -1)
     # Between and beyond the times that it was fitted to, a model's errors have no known size.
     known = np.isin(steps, model.grid.steps)
-    if missed := some_of(f"{time:g}" for time in np.unique(data.times[held & ~known])):
+    if not known.any():
+        notes.append("p_prediction is 1 for every gene: the model was fitted to other times.")
+    elif missed := some_of(f"{time:g}" for time in np.unique(data.times[held & ~known])):
         notes.append(f"The model was not fitted to time {missed}, which p_prediction leaves out.")
 
     table = pd.DataFrame({"misfit": np.nan, "p_prediction": np.nan}, model.genes)
     if known.any():
         run = partial(jobs.run, label="Resampling", threads=threads, executor=executor)
         table[:] = np.column_stack(_test(model, data.take(samples=known), resamples, seed, run))
+        if untested := some_of(table.index[table["p_prediction"].isna()]):
+            notes.append(f"p_prediction is 1 for lack of values for {untested}.")
     table["q_prediction"] = q_values(table["p_prediction"])
-    if untested := some_of(table.index[table["p_prediction"].isna()]):
-        notes.append(f"p_prediction is 1 for lack of values for {untested}.")
 
     reached = steps >= 0
     errors = _errors(model, data.take(samples=reached))[0].T if reached.any() else None
@@ -145,9 +148,8 @@ def _errors(model: Model, data: TimeCourse) -> tuple[Floats, Floats]:
     """Of predictions one step ahead, and their variances if the model is true."""
     states = States(model, data)
     mean, cov = states.predicted(states.series, model.grid.steps_of(data.times))
-    return data.values - expected_values(model, mean), signal_variance(model, cov) + model.r[
-        :, None
-    ]
+    variances = signal_variance(model, cov) + model.r[:, None]
+    return data.values - expected_values(model, mean), variances
 
 
 def _step_of(model: Model, time: float) -> int:
@@ -162,7 +164,7 @@ def _fitted_layout(model: Model, rows: Integers) -> Layout:
     """A design like the model's own: as many values of each gene, in series over its times. If
     the model does not say how many, the fewest series that could have given it."""
     times = len(model.grid.steps)
-    least = times * -(-max(model.k + 2, (3 * model.k + 1) // 2) // times)
+    least = times * math.ceil(max(model.k + 2, 1.5 * model.k) / times)  # see Problem.largest_k
     observed = np.full(len(rows), least) if model.observed is None else model.observed[rows]
     samples = int(observed.max())
     series, time = np.divmod(np.arange(samples), times)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from sigssm.arrays import Floats
 from sigssm.data.batches import batch_effects, crossed
+from sigssm.data.joining import side_by_side
 from sigssm.data.linear import indicators
 from sigssm.data.steps import group_means
 from sigssm.data.timecourse import TimeCourse
@@ -61,6 +62,12 @@ class Regulation:
     def ranked(self) -> pd.DataFrame:
         """The table, with the clearest differences first."""
         return self.table.sort_values(["p", "p_rewired"], kind="stable")
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """What `sigssm diff` writes, by the files' names."""
+        errors = self.errors.rename(columns="{:.10g}".format)
+        by_module = {"modules": self.modules, "activity": self.activity}
+        return {"genes": self.ranked(), **by_module, "errors": errors}
 
     def summary(self) -> list[str]:
         """The findings and the notes, as sentences."""
@@ -141,10 +148,8 @@ def compare_regulation(
     )
     states, activity = _joint_states(model, data, threads)
     design = _with_baselines(data)
-    genes, modules = (
-        _profiles(data.values, data, design),
-        _profiles(activity.T, data, design, False),
-    )
+    genes = _profiles(data.values, data, design, moderated=True)
+    modules = _profiles(activity.T, data, design, moderated=False)
     p_rewired = compare_loadings(design, states)
 
     if genes.smooth:
@@ -176,16 +181,12 @@ def compare_regulation(
     )
 
 
-def _profiles(
-    values: Floats, data: TimeCourse, design: TimeCourse, moderated: bool = True
-) -> Profiles:
+def _profiles(values: Floats, data: TimeCourse, design: TimeCourse, moderated: bool) -> Profiles:
     """The changes as the data has them, and their test as `design` allows."""
     profiles = compare_profiles(values, data, moderated)
-    return (
-        profiles
-        if design is data
-        else profiles._replace(p=compare_profiles(values, design, moderated).p)
-    )
+    if design is data:
+        return profiles
+    return profiles._replace(p=compare_profiles(values, design, moderated).p)
 
 
 def _tested(p: Floats, suffix: str = "") -> dict[str, Floats]:
@@ -215,42 +216,13 @@ def _join(model: Model, control: TimeCourse, case: TimeCourse) -> tuple[TimeCour
     if len(unused):
         notes.append(f"Not in the model, and so not tested: {some_of(unused)}.")
 
-    data = side_by_side(control, case, genes)
+    data = side_by_side({"control": control, "case": case}, genes)
     if data.batches is not None and data.samples.groupby("batch")["condition"].nunique().max() == 1:
         notes.append(
             "No batch holds both conditions, so a constant shift between them counts as a batch "
             "effect, and only the profiles' shapes are compared."
         )
     return data.take(samples=np.isfinite(data.values).any(axis=0)), notes
-
-
-def side_by_side(control: TimeCourse, case: TimeCourse, genes: pd.Index) -> TimeCourse:
-    """The samples of both, for some genes. If their conditions' names clash, they are renamed."""
-    parts = {"control": control, "case": case}
-    if control.time_unit and case.time_unit and control.time_unit != case.time_unit:
-        raise InputError(
-            f"The control's times are in {control.time_unit} and the case's in {case.time_unit}. "
-            "Give both in one unit."
-        )
-    samples = pd.concat({role: part.samples for role, part in parts.items()})
-    if set(control.condition_names) & set(case.condition_names):
-        if max(len(part.condition_names) for part in parts.values()) > 1:
-            raise InputError(
-                f"The control has the conditions {some_of(control.condition_names)}, and the case "
-                f"{some_of(case.condition_names)}. Choose one with --condition."
-            )
-        samples["condition"] = samples.index.get_level_values(0)
-    batches = samples["batch"].fillna("") if "batch" in samples else pd.Series([""])
-    values = [pd.DataFrame(part.values, part.genes).reindex(genes) for part in parts.values()]
-    return control.replace(
-        values=np.hstack(values),
-        times=samples["time"],
-        replicates=samples["replicate"],
-        conditions=samples["condition"],
-        genes=genes,
-        batches=batches if batches.nunique() > 1 else None,
-        notes=dict.fromkeys(control.notes + case.notes),
-    )
 
 
 def _with_baselines(data: TimeCourse) -> TimeCourse:

@@ -101,11 +101,9 @@ class Search:
 
     def baseline(self) -> float | None:
         folds = self.fits.folds(self.compared[0])
-        return (
-            float(np.nanmean(self._results(folds)["baseline"]))
-            if folds[0] in self.results
-            else None
-        )
+        if folds[0] not in self.results:
+            return None
+        return float(np.nanmean(self._results(folds)["baseline"]))
 
     def table(self, chosen: Candidate) -> pd.DataFrame:
         rows = []
@@ -115,12 +113,8 @@ class Search:
                 "g": "free" if candidate.g is None else candidate.g,
             }
             if self.baseline() is not None:
-                twin = next(
-                    c
-                    for c in (candidate, *self.compared)
-                    if c in self.compared and c.k == candidate.k
-                )
-                errors = self._errors(twin)
+                same_k = next(other for other in self.compared if other.k == candidate.k)
+                errors = self._errors(candidate if candidate in self.compared else same_k)
                 row |= {"cv_error": errors.mean(), "cv_se": _standard_error(errors)}
             best = self.results[self._best_restart(candidate)]
             row |= {

@@ -11,7 +11,7 @@ from sigssm import jobs
 from sigssm.arrays import Floats, Integers
 from sigssm.data.timecourse import TimeCourse
 from sigssm.ssm import shuffles
-from sigssm.ssm.batch import NO_FOLD
+from sigssm.ssm.batch import single_job
 from sigssm.ssm.contrasts import Factors, Pair, contrast
 from sigssm.ssm.layout import LEAST_VALUES, lay_out, series_of
 from sigssm.ssm.model import Model
@@ -66,9 +66,7 @@ class ShuffledFits:
         if usable.sum() > self.k:
             series = int(design.series_of.max()) + 1
             layout = lay_out(values[usable], design.series_of, design.step_of, series)
-            job = np.array(
-                [(np.nan if self.g is None else self.g, self.k, NO_FOLD, 0)], core.FIT_JOB
-            )
+            job = single_job(self.k, self.g)
             result, fitted = core.fit_one(layout, design.options, job, 1, jobs.Monitor())
             if np.isfinite(result["objective"]):
                 whitened[usable], F = fitted["H"] / np.sqrt(fitted["r"])[:, None], fitted["F"]
@@ -102,15 +100,15 @@ def shuffled_contrasts(
     samples = pd.concat([part.samples.assign(condition=name) for name, part in parts.items()])
     samples = samples.reset_index(drop=True).dropna(axis=1)  # batches count if all have them
     values, model = np.hstack([part.values for part in parts.values()]), models[names[0]]
-    plans: list[Floats | str] = []
+    scatters: list[Floats | str] = []  # for each pair: one a shuffle, or why there is none
     conditions, columns = [], []
     for pair in pairs:
         design = pd.concat([samples[samples["condition"] == name] for name in pair])
         orders = shuffles.draw(design, count, seed) if count else "none were asked for"
         if isinstance(orders, str):
-            plans.append(orders)
+            scatters.append(orders)
             continue
-        plans.append(shuffles.scatter(values[:, design.index], design, orders, model.k))
+        scatters.append(shuffles.scatter(values[:, design.index], design, orders, model.k))
         columns += list(design.index.to_numpy()[orders])
         conditions += [[names.index(name) for name in pair]] * len(orders)
 
@@ -127,6 +125,6 @@ def shuffled_contrasts(
     )
     rows = iter(jobs.run(batch, label="Shuffling labels", threads=threads, executor=executor))
     return [
-        p if isinstance(p, str) else np.array([[*next(rows), scatter] for scatter in p])
-        for p in plans
+        pair if isinstance(pair, str) else np.array([[*next(rows), scatter] for scatter in pair])
+        for pair in scatters
     ]

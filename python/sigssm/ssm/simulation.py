@@ -14,6 +14,7 @@ from sigssm.ssm.estimates import expected_values
 from sigssm.ssm.model import Model, in_reported_basis
 
 MOST_CELLS = 500_000_000
+MOST_GROWTH = 1e100
 
 
 def simulate(
@@ -58,9 +59,7 @@ def simulate(
     if max(genes * len(times), grid.size * k) * replicates > MOST_CELLS:
         raise InputError(f"That is over {MOST_CELLS:,} values. Ask for fewer genes or samples.")
     rng = np.random.default_rng(random_seed(seed))
-    transition = _damped_rotation(k, rng) if F is None else np.asarray(F, float)
-    if transition.shape != (k, k) or not np.isfinite(transition).all():
-        raise InputError(f"F must be {k} x {k} and finite.")
+    transition = _damped_rotation(k, rng) if F is None else _given_transition(F, k, grid.size)
     truth = Model(
         genes=pd.Index([f"gene{row + 1}" for row in range(genes)], name="gene", dtype=object),
         H=rng.standard_normal((genes, k)),
@@ -83,6 +82,16 @@ def simulate(
     values[rng.random(values.shape) < missing] = np.nan
     labels = np.repeat(np.arange(replicates) + 1, len(times))
     return TimeCourse(values, np.tile(grid.times, replicates), labels, genes=truth.genes), truth
+
+
+def _given_transition(F: ArrayLike, k: int, steps: int) -> Floats:
+    matrix = np.asarray(F)
+    if matrix.dtype.kind not in "iuf" or matrix.shape != (k, k) or not np.isfinite(matrix).all():
+        raise InputError(f"F must be {k} x {k} finite numbers.")
+    growth = np.abs(np.linalg.eigvals(matrix)).max()
+    if growth > MOST_GROWTH ** (1 / steps):
+        raise InputError(f"F grows {growth:.3g}-fold a step, which overflows in {steps} steps.")
+    return matrix.astype(float)
 
 
 def _damped_rotation(k: int, rng: np.random.Generator) -> Floats:

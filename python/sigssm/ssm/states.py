@@ -54,9 +54,13 @@ class States:
         sampled[self._layout.series_of, self._layout.step_of] = True
         return sampled
 
+    def nearest_steps(self, times: Floats) -> Integers:
+        return np.rint(self.model.grid.position(times)).clip(0).astype(int)
+
     def smoothed(self, series: Integers, times: Floats, bridge: bool = False) -> Gaussians:
         """Given the whole series. Away from its samples the states are taken to be a random walk
-        through their estimates: at the samples or, with `bridge`, at every step up to the last."""
+        through their estimates: at the samples or, with `bridge`, at every step up to the last.
+        A series without values has only the model's prediction."""
         k, grid = self.model.k, self.model.grid
         mean, cov = np.empty((len(times), k)), np.empty((len(times), k, k))
         position = grid.position(times)
@@ -65,10 +69,8 @@ class States:
         for each in np.unique(series):
             knots, own = np.flatnonzero(self._sampled[each]), series == each
             if len(knots) == 0:
-                raise InputError(
-                    f"Replicate {self.data.replicates[self.series == each][0]} has no values, "
-                    "so nothing can be estimated for it. Leave it out."
-                )
+                mean[own], cov[own] = self.predicted(series[own], self.nearest_steps(times[own]))
+                continue
             knots = np.arange(knots[-1] + 1) if bridge else knots
             index = np.interp(position[own], knots, np.arange(len(knots)))
             before, after = knots[np.floor(index).astype(int)], knots[np.ceil(index).astype(int)]

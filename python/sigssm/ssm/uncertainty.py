@@ -20,6 +20,7 @@ from sigssm.arrays import Floats, Integers
 from sigssm.data.linear import regress, with_batches
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError
+from sigssm.ssm.batch import single_job
 from sigssm.ssm.estimates import unbiased_noise
 from sigssm.ssm.layout import Problem
 from sigssm.ssm.model import Model
@@ -188,7 +189,7 @@ def bootstrap(
 def _with_free_dynamics(
     model: Model, problem: Problem, rows: Integers, threads: int | None
 ) -> Model:
-    job = np.array([(np.nan, model.k, -1, 0)], core.FIT_JOB)
+    job = single_job(model.k, None)
     start = model.mean[rows], model.H[rows], model.r[rows], model.F, model.initial_mean
     options, count = replace(model.options, tol=1e-4, max_iter=1000), jobs.thread_count(threads)
     result, arrays = jobs.watched(
