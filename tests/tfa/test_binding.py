@@ -100,6 +100,7 @@ def test_names_match_as_text_or_number(kind):
         (SIGNED.assign(target="ENSG" + SIGNED["target"]), {}, "like ENSGgene1.*genes like gene1"),
         (pd.concat([SIGNED, SIGNED[:1].eval("weight = -weight")]), {}, "TF. -> gene1"),
         (SIGNED.assign(weight=np.nan), {}, "Link 1 .* finite weight"),
+        ({"source": ["TF1"], "target": ["gene1", "gene2"]}, {}, "Link 2 .* lacks a source"),
         (SIGNED[:0], {}, "some rows"),
         (SIGNED[["source"]], {}, "a source and a target"),
         (SIGNED, {"cut": 0.01}, "needs p-values"),

@@ -32,13 +32,19 @@ def tables(prefix):
 def test_the_files_hold_what_the_api_gives(run, model):
     variances = np.random.default_rng(0).exponential(0.1, DATA.values.shape)
     DATA.replace(values=variances).write("variances.tsv")
-    text = run("-o", "x", "--model", model, "--variances", "variances.tsv", "--fdr", 0.01)
+    options = "--model", model, "--variances", "variances.tsv", "--fdr", 0.01
+    text = run("-o", "x", *options, "--no-report")
     result = getattr(tfa, model.replace("-", "_"))(DATA, BINDING, variances=variances)
     assert_allclose(pd.read_table("x.tfa.activity.tsv", index_col=0), result.activity, atol=1e-4)
     assert len(pd.read_table("x.tfa.links.tsv")) == len(BINDING)
     assert len(pd.read_table("x.tfa.edges.tsv")) == len(result.network(0.01))
     assert f"{len(result.network(0.01))} of {len(BINDING)} links pass" in text
     assert Path("x.tfa.scores.tsv").exists() == (model == "regression")
+
+
+@pytest.mark.parametrize("model", MODELS[1:])  # each has all of the default's sections, and more
+def test_names_stay_text_in_the_report(run, model):
+    run("-o", "x", "--model", model)
     assert ODD not in Path("x.tfa.report.html").read_text()
 
 
@@ -47,12 +53,11 @@ def test_threads_and_array_tasks_give_the_same_files(run, command, model):
     DATA.replace(conditions=["a"] * 8 + ["b"] * 8).write("in.tsv")
     options = "--model", model, "--no-report"
     run("-o", "one", *options, "--threads", 1)
-    run("-o", "two", *options, "--threads", 2)
     for task in "1/2", "2/2":
-        run("-o", "parts", *options, "--task", task)
+        run("-o", "parts", *options, "--task", task, "--threads", 2)
     command("merge", "parts")
     assert ".b.tfa.links.tsv" in tables("one")
-    assert tables("one") == tables("two") == tables("parts")
+    assert tables("one") == tables("parts")
 
 
 def test_each_condition_is_analysed_even_if_another_is_too_short(run):

@@ -14,7 +14,7 @@ LOOKED_AT = 5000  # genes, evenly spread over the table
 
 
 def raw_kind(values: Floats) -> str | None:
-    """ "counts" or "intensities" if the values plainly are, else None.
+    """The word "counts" or "intensities" if the values plainly are those, else None.
 
     Both are large and hardly ever negative. Counts are whole. Intensities have a long upper tail of
     abundant genes, and differ more between genes than between samples, unlike growth curves.
@@ -65,13 +65,12 @@ def log2(data: TimeCourse, pseudocount: float | None) -> TimeCourse:
     shifted = values + pseudocount
     lost = shifted <= 0
     shifted[lost] = np.nan
-    return noted(
-        data,
-        f"Took log2 of the values{f' plus {pseudocount:g}' * (pseudocount > 0)}"
-        + f"; {lost.sum():,} that had no logarithm are now missing" * bool(lost.any())
-        + ".",
-        values=np.log2(shifted, out=shifted),
-    )
+    note = "Took log2 of the values"
+    if pseudocount > 0:
+        note += f" plus {pseudocount:g}"
+    if lost.any():
+        note += f"; {lost.sum():,} that had no logarithm are now missing"
+    return noted(data, f"{note}.", values=np.log2(shifted, out=shifted))
 
 
 def size_factors(counts: Floats) -> Floats:

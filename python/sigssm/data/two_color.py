@@ -49,19 +49,8 @@ def read_two_color(
     arrays = _channel_columns(table)
     sheet, notes = _in_order(sheet, list(arrays))
     reference, swapped, others = _orientation(sheet, reference)
-    red, green = (_log_intensities(table, arrays, dye) for dye in "RG")
-    ratios, span = red - green, number("span", span, 0.05, 1)
-    blocks = _blocks(table)
-    for array in range(len(arrays)):
-        for rows in blocks:
-            ratios[rows, array] -= _trend(ratios[rows, array], (red + green)[rows, array], span)
-    notes.append(
-        f"Took log2 ratios to {reference} on {len(arrays)} arrays, less their lowess trend on "
-        f"intensity (span {span:g}{f', within each of {len(blocks)} blocks' * (len(blocks) > 1)})"
-        + f"; {np.isnan(ratios).sum():,} with too little signal are missing"
-        * bool(np.isnan(ratios).any())
-        + "."
-    )
+    ratios, how = _normalised_ratios(table, arrays, number("span", span, 0.05, 1))
+    notes.append(f"Took log2 ratios to {reference} on {len(arrays)} arrays, {how}.")
     design, unit = _design(sheet, others, swapped, list(arrays))
     labels = others.groupby([design["condition"], design["time"]]).unique()
     if len(mixed := max(labels, key=len)) > 1:
@@ -70,10 +59,7 @@ def read_two_color(
             "condition column."
         )
     groups = indicators(*(design[name] for name in ("condition", "time", "replicate")))
-    # Each dye order counts equally, so that a spot's preference for one dye cancels.
-    oriented = np.where(swapped, -ratios, ratios)
-    by_order = [group_means(oriented, groups * side[:, None])[0] for side in (swapped, ~swapped)]
-    values = group_means(np.hstack(by_order), np.vstack([np.eye(groups.shape[1])] * 2))[0]
+    values = _dye_swap_means(ratios, groups, swapped)
     paired = groups[swapped].any(axis=0) & groups[~swapped].any(axis=0)
     if len(arrays) > groups.shape[1]:
         notes.append(
@@ -105,6 +91,29 @@ def _channel_columns(table: pd.DataFrame) -> dict[str, dict[str, str]]:
             f"table has {some_of(table.columns, 12)}."
         )
     return arrays
+
+
+def _normalised_ratios(
+    table: pd.DataFrame, arrays: dict[str, dict[str, str]], span: float
+) -> tuple[Floats, str]:
+    """Spots x arrays: log2 of red over green less its trend, and in words how that was found."""
+    red, green = (_log_intensities(table, arrays, dye) for dye in "RG")
+    ratios, intensities, blocks = red - green, red + green, _blocks(table)
+    for array in range(len(arrays)):
+        for rows in blocks:
+            ratios[rows, array] -= _trend(ratios[rows, array], intensities[rows, array], span)
+    within = f", within each of {len(blocks)} blocks" if len(blocks) > 1 else ""
+    how = f"less their lowess trend on intensity (span {span:g}{within})"
+    if lost := np.isnan(ratios).sum():
+        how += f"; {lost:,} with too little signal are missing"
+    return ratios, how
+
+
+def _dye_swap_means(ratios: Floats, groups: Floats, swapped: np.ndarray) -> Floats:
+    """Each dye order counts equally in a group, so that a spot's preference for one dye cancels."""
+    oriented = np.where(swapped, -ratios, ratios)
+    by_order = [group_means(oriented, groups * side[:, None])[0] for side in (swapped, ~swapped)]
+    return group_means(np.hstack(by_order), np.vstack([np.eye(groups.shape[1])] * 2))[0]
 
 
 def _log_intensities(table: pd.DataFrame, arrays: dict[str, dict[str, str]], dye: str) -> Floats:

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from sigssm import jobs
+from sigssm.data.checks import check_type
 from sigssm.data.scales import check_scale
 from sigssm.data.timecourse import TimeCourse
 from sigssm.direct import choices
@@ -16,7 +17,7 @@ from sigssm.direct.batch import DECAYS, NOISE_SHARES, Posterior, by_grid
 from sigssm.direct.learning import SHIFT, Learner
 from sigssm.direct.result import DISAGREEMENT, DirectNetwork
 from sigssm.direct.series import lay_out
-from sigssm.errors import ConvergenceWarning, InputError, number, random_seed, some_of, whole_number
+from sigssm.errors import ConvergenceWarning, number, random_seed, some_of, whole_number
 
 LEARNING_STAGES = 4
 TIMING_STAGES = 2  # the first of them
@@ -69,8 +70,7 @@ def direct_network(
       source target  probability
     0      A      B          1.0
     """
-    if not isinstance(data, TimeCourse):
-        raise InputError(f"data must be a TimeCourse, not {type(data).__name__}.")
+    check_type(data)
     least, seed = number("min_probability", min_probability, 0, 1), random_seed(seed)
     effort = whole_number("effort", effort, 1, 1000)
     check_scale(data)

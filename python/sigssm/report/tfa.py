@@ -35,8 +35,8 @@ _WORDS: dict[type[Activity], tuple[str, str, str]] = {
         "Rattray and Lawrence), fitted by the exact likelihood. " + _FOLLOWING + " A second, "
         "moderated F test sought smooth changes that the gene's other factors do not explain, and "
         "its p was raised to the share of unbound genes that change as clearly. The smaller p was "
-        "doubled. A link was kept only if its own activity also changed by over two standard "
-        "errors.",
+        "adjusted for the two tests by Sidak's rule. A link was kept only if its own activity also "
+        "changed by over two standard errors.",
     ),
     Concentration: (
         "concentration",

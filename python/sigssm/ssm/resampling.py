@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 import sigssm._core.resampling as core
 from sigssm import jobs
 from sigssm.arrays import Floats, Integers
+from sigssm.data.checks import check_type
 from sigssm.data.linear import indicators, regress
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError, some_of, whole_number
@@ -100,8 +101,7 @@ def matched(model: Model, data: TimeCourse, name: str = "data") -> tuple[TimeCou
     """The data's rows for the model's genes, empty for those that it lacks; and a note of them."""
     if not isinstance(model, Model):
         raise InputError(f"model must be a Model, not {type(model).__name__}: see sigssm.fit.")
-    if not isinstance(data, TimeCourse):
-        raise InputError(f"{name} must be a TimeCourse, not {type(data).__name__}.")
+    check_type(data, name)
     rows = data.genes.get_indexer(model.genes)
     absent = model.genes[rows < 0]
     lacks = (

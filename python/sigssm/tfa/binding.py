@@ -66,7 +66,7 @@ def _as_table(binding: BindingSource) -> TableSource:
         return binding.edges
     if isinstance(binding, Mapping) and all(map(is_list_like, binding.values())):
         if {"source", "target"} <= set(binding):  # columns, not factors
-            return pd.DataFrame(binding)
+            return pd.DataFrame({name: pd.Series(list(cells)) for name, cells in binding.items()})
         binding = [
             (factor, target, targets[target] if isinstance(targets, Mapping) else 1)
             for factor, targets in binding.items()

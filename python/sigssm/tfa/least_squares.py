@@ -123,15 +123,7 @@ def regression(
     (3, 4)
     """
     least = whole_number("min_score_targets", min_score_targets, 1)
-    problem = set_up(
-        data,
-        binding,
-        cut=cut,
-        variances=variances,
-        min_targets=min_targets,
-        center=center,
-        dynamic=False,
-    )
+    problem = set_up(data, binding, cut, variances, min_targets, center, dynamic=False)
     layout, links = problem.layout, problem.layout.links
     run: Run = partial(jobs.run, label="Regressing", threads=threads, executor=executor)
     with jobs.unsplit():

@@ -56,11 +56,11 @@ class Problem:
 def set_up(
     data: TimeCourse,
     binding: BindingSource,
-    *,
     cut: float | None,
     variances: Variances,
     min_targets: int,
     center: Center,
+    *,
     dynamic: bool,
 ) -> Problem:
     """`dynamic` models need several times, and learn nothing from a constant gene."""
@@ -79,7 +79,8 @@ def set_up(
     if center == "auto":
         changes = np.nanmean((values - levels) ** 2)
         center = bool(np.mean(levels**2) > LEVELS_OVER_CHANGES * changes > 0)
-        notes += ["The values are not log ratios, so each gene was centred on its mean."] * center
+        if center:
+            notes.append("The values are not log ratios, so each gene was centred on its mean.")
     elif not isinstance(center, bool | np.bool_):
         raise InputError(f"center must be True, False or 'auto', not {center!r}.")
     values = values - levels if center else values

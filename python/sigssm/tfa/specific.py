@@ -24,6 +24,7 @@ from sigssm.tfa.searches import HeldOut, Searches
 from sigssm.tfa.significance import beyond_unbound, change_tests, follow_tests
 
 LEAST_SCORE = 2
+FEW_UNBOUND = 100  # genes, to show how much a gene changes without a link
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -149,15 +150,7 @@ def gene_specific(
     np.True_
     """
     stop = number("tol", tol), whole_number("max_iter", max_iter, 1), random_seed(seed)
-    problem = set_up(
-        data,
-        binding,
-        cut=cut,
-        variances=variances,
-        min_targets=min_targets,
-        center=center,
-        dynamic=True,
-    )
+    problem = set_up(data, binding, cut, variances, min_targets, center, dynamic=True)
     layout, links = problem.layout, problem.layout.links
     # Links are tested with the curves that a factor's targets share.
     centred = frozen(layout.values - np.nanmean(layout.values, axis=1, keepdims=True))
@@ -190,13 +183,19 @@ def gene_specific(
         posterior["score"],
         _link_p(problem, posterior["noise"], folds.held_out(rows), threads),
     )
+    notes = problem.notes
+    if (unbound := len(data.genes) - links.genes - len(problem.dropped)) < FEW_UNBOUND:
+        notes += (
+            f"With {unbound} unbound genes to compare with, a false link can pass if its gene "
+            "changes for a reason outside the network.",
+        )
     unit, factors = problem.scale / problem.weight_scale, problem.factors
     return GeneSpecific(
         problem,
         problem.by_time(mean * unit),
         problem.by_time(np.sqrt(variance) * unit),
         table,
-        problem.notes,
+        notes,
         mean=pd.Series(mu * unit, factors),
         covariance=pd.DataFrame(posterior["covariance"] * unit**2, factors, factors.rename(None)),
         gamma=posterior["gamma"],
@@ -209,7 +208,7 @@ def gene_specific(
 
 
 def _link_p(problem: Problem, noise: float, held_out: HeldOut, threads: int | None) -> Floats:
-    """A gene may follow its factor's other targets or go its own way: Bonferroni over the two."""
+    """A gene may follow its factor's other targets or go its own way: Sidak's p of the two."""
     layout, (curves, without_gene, _) = problem.layout, held_out
     follows = follow_tests(layout, noise, *held_out, threads).p
     # Curves fitted without a gene may be too rough to explain it, and those fitted with it favour
@@ -217,4 +216,5 @@ def _link_p(problem: Problem, noise: float, held_out: HeldOut, threads: int | No
     with_gene = (without_gene + layout.links.factors) % len(curves)  # the next fold's
     tests = [change_tests(layout, noise, curves, own, threads) for own in (without_gene, with_gene)]
     changes = beyond_unbound(np.maximum(*tests), problem.data, problem.rows)
-    return np.minimum(2 * np.minimum(follows, changes), 1)
+    least = np.minimum(follows, changes)
+    return least * (2 - least)

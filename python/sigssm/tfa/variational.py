@@ -80,15 +80,7 @@ def concentration(
         whole_number("max_iter", max_iter, 1),
         random_seed(seed),
     )
-    problem = set_up(
-        data,
-        binding,
-        cut=cut,
-        variances=variances,
-        min_targets=min_targets,
-        center=center,
-        dynamic=True,
-    )
+    problem = set_up(data, binding, cut, variances, min_targets, center, dynamic=True)
     layout, links = problem.layout, problem.layout.links
     if len(problem.times) * links.factors**2 > MOST_COVARIANCES:
         raise InputError(
