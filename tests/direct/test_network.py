@@ -169,6 +169,7 @@ def noise(genes, samples):
         (noise(5, 8), {}, "too few transitions.*7, where 10"),
         (noise(1, 20), {}, "two genes"),
         (noise(2001, 12), {}, "2,000 genes"),
+        (noise(6400, 12), {"regulators": noise(6400, 12).genes}, "40,000,000 pairs"),
         (noise(2, 5001), {}, "5,000 samples"),
         (np.ones((3, 20)), {}, "TimeCourse"),
         (chain(), {"regulators": []}, "empty"),

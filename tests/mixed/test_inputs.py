@@ -137,6 +137,14 @@ def test_values_in_place_of_a_column_name_are_refused(study, option):
         mixed.fit(study(), "y ~ t", **COLUMNS | {option: np.ones(3)})
 
 
+def test_the_factor_compared_is_the_one_that_interacts_with_time(study):
+    frame = study().assign(
+        sex=lambda rows: rows["id"] % 4 < 2, arm=lambda rows: rows["id"] % 2 == 0
+    )
+    analysis = mixed.analyze(frame, "y ~ sex + arm * C(t)", **COLUMNS, covariance="CS")
+    assert analysis.effect == "arm"
+
+
 def test_a_search_that_is_cut_short_says_so(study):
     with pytest.warns(ConvergenceWarning):
         fit = mixed.fit(study(missing=0.2), "y ~ arm", **COLUMNS, covariance="TOEPH", max_iter=1)

@@ -83,7 +83,7 @@ class Direct:
         network = sigssm.direct_network(
             data,
             None if self.regulators is None else Path(self.regulators),
-            self.perturbed or None,
+            self.perturbed,
             self.min_probability,
             seed,
             prior=self.prior_edges,

@@ -102,7 +102,7 @@ def _ends(prior: EdgeList, genes: pd.Index) -> NDArray[Any]:
 
 def windows(perturbed: ArrayLike | None, times: Floats) -> list[tuple[float, float]]:
     """One (start, end) or several, cut to the span of the times."""
-    if perturbed is None:
+    if perturbed is None or (isinstance(perturbed, list | tuple) and not perturbed):
         return []
     try:
         bounds = np.atleast_2d(np.asarray(perturbed, float))
@@ -113,7 +113,8 @@ def windows(perturbed: ArrayLike | None, times: Floats) -> list[tuple[float, flo
             f"perturbed must be a start and a later end, such as (0, 500), not {perturbed!r}."
         )
     inside = bounds.clip(times.min(), times.max())
-    for start, end in bounds[inside[:, 0] == inside[:, 1]]:
+    if len(outside := bounds[inside[:, 0] == inside[:, 1]]):
+        start, end = outside[0]
         raise InputError(
             f"The perturbed window, {start:g} to {end:g}, is outside the data's times, "
             f"{times.min():g} to {times.max():g}. Are both in the same unit?"

@@ -1,9 +1,11 @@
 """What may drive a target: views of each regulator, and shifts from outside the network."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from sigssm.arrays import Floats, Integers
 from sigssm.direct.series import Series
@@ -32,8 +34,9 @@ STEEPNESS = 10
 def activity(series: Series, levels: Floats, timing: Timing) -> Floats:
     """Regulators x samples, from their levels at the samples."""
     past, fade = levels.copy(), timing.memory**series.gaps
-    for t in np.flatnonzero(~series.starts) if timing.memory else ():
-        past[:, t] += fade[t] * (past[:, t - 1] - past[:, t])
+    if timing.memory:
+        for t in np.flatnonzero(~series.starts):
+            past[:, t] += fade[t] * (past[:, t - 1] - past[:, t])
     return timing.late * levels + (1 - timing.late) * past[:, series.before]
 
 
@@ -42,9 +45,8 @@ def response(active: Floats, midpoint: float | None) -> tuple[Floats, Floats]:
     centred = active - active.mean(axis=1, keepdims=True)
     if midpoint is None:
         return centred, np.ones(len(active))
-    place = (active - active.min(axis=1, keepdims=True)) / np.ptp(active, axis=1)[:, None].clip(
-        1e-9
-    )
+    width = np.ptp(active, axis=1, keepdims=True).clip(1e-9)
+    place = (active - active.min(axis=1, keepdims=True)) / width
     curve = np.tanh(STEEPNESS / 2 * (place - midpoint))
     curve -= curve.mean(axis=1, keepdims=True)
     spread = centred.std(axis=1).clip(1e-9)
@@ -55,7 +57,7 @@ def response(active: Floats, midpoint: float | None) -> tuple[Floats, Floats]:
 class Shifts(NamedTuple):
     """Candidate inputs that are on throughout a window, in one series or in a whole condition."""
 
-    inputs: Floats  # shifts x samples: the share of each gap that lies in the window
+    inputs: sparse.csr_array  # shifts x samples: the share of each gap that lies in the window
     kind: Integers  # shifts with one window and one reach are of a kind
     windows: Floats  # kinds x 2
     shared: Integers  # kinds: 1 if they reach all of a condition's replicates
@@ -64,7 +66,7 @@ class Shifts(NamedTuple):
 def shifts(series: Series, perturbed: Sequence[tuple[float, float]]) -> Shifts:
     """Shifts in the given windows or, without any, up to and from each time; and lasting ones."""
     times = np.unique(series.times)
-    inner = times[1:-1][:: max(1, -(-len(times[1:-1]) // MOST_SHIFT_TIMES))]
+    inner = times[1 : -1 : max(1, math.ceil((len(times) - 2) / MOST_SHIFT_TIMES))]
     unknown = [(times[0], time) for time in inner] + [(time, times[-1]) for time in inner]
     whole = (times[0], times[-1])
     windows = [*dict.fromkeys([*(perturbed or unknown), whole])]
@@ -79,9 +81,15 @@ def shifts(series: Series, perturbed: Sequence[tuple[float, float]]) -> Shifts:
     inputs, kind = [], []
     for groups, kinds in reaches:
         for group in np.unique(groups):
-            own = on[kinds] * (groups == group)
-            useful = own.any(axis=1) & (own != ~series.starts).any(axis=1)
-            inputs.append(own[useful])
+            samples = np.flatnonzero(groups == group)
+            own = on[np.ix_(kinds, samples)]
+            # One that is on in every gap of the data is the constant, which is a covariate.
+            alone = series.starts[groups != group].all()
+            constant = alone & (own == ~series.starts[samples]).all(axis=1)
+            useful = own.any(axis=1) & ~constant
+            row, column = np.nonzero(own := own[useful])
+            cells = own[row, column], (row, samples[column])
+            inputs.append(sparse.csr_array(cells, (len(own), len(groups))))
             kind.append(kinds[useful])
     shared = (np.arange(len(bounds)) > reaches[0][1][-1]).astype(int)
-    return Shifts(np.concatenate(inputs), np.concatenate(kind), bounds, shared)
+    return Shifts(sparse.vstack(inputs, "csr"), np.concatenate(kind), bounds, shared)

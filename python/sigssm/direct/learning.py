@@ -90,11 +90,15 @@ class Learner:
             slopes.append(slope)
         kind = np.concatenate([np.arange(OWN_LAGS), np.repeat(views, count), shift_kinds[shifts]])
         odds = self.rate / np.where(self.family == EDGE, self.rate[views].sum(), 1 - self.rate)
+        dense = np.concatenate(rows)
+        table = np.empty((len(kind), len(series.times)))
+        table[: len(dense)] = dense
+        self.shifts.inputs[shifts].toarray(out=table[len(dense) :])
         return Targets(
             starts=series.starts,
             values=series.values,
             covariates=series.covariates,
-            inputs=frozen(np.concatenate([*rows, self.shifts.inputs[shifts]])),
+            inputs=table,
             precision=1 / self.variance[self.family[kind]],
             odds=odds[kind],
             slope=np.concatenate([*slopes, np.zeros(shifts.sum())]),

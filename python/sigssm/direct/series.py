@@ -1,5 +1,6 @@
 """From a TimeCourse to what the sampler reads: ordered series, in units of each gene's noise."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -59,7 +60,7 @@ class Series:
         """The share of the first two principal components; 0 if there are few genes."""
         if len(self.genes) < MANY_GENES:
             return 0
-        rows = self.values[:: -(-len(self.genes) // ENOUGH_GENES)]
+        rows = self.values[:: math.ceil(len(self.genes) / ENOUGH_GENES)]
         scores = (rows - np.nanmean(rows, axis=1)[:, None]) / np.nanstd(rows, axis=1)[:, None]
         variances = np.linalg.svdvals(np.nan_to_num(scores)) ** 2
         return float(variances[:2].sum() / variances.sum())

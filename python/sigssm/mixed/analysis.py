@@ -146,9 +146,11 @@ def _optional(what: str, notes: list[str]) -> Iterator[None]:
 
 
 def _tests(fit: Fit, outer: Fit) -> pd.DataFrame:
+    """The type 3 tests of `fit`, but those of `outer` for terms between subjects."""
     tests = fit.anova().assign(structure=fit.name)
-    within = fit.study.within_terms[[bool(term) for term in fit.study.design.terms]]
-    others = outer.anova().assign(structure=outer.name)
+    if outer is fit:
+        return tests
+    others, within = outer.anova().assign(structure=outer.name), fit.study.within_effects
     return pd.concat([tests[within], others[~within]]).loc[tests.index]
 
 
@@ -203,13 +205,8 @@ def _parameters(fit: Fit, notes: list[str]) -> pd.DataFrame:
     table = fit.covariance_parameters.rename(columns={"estimate": fit.method})
     for method in batch.METHODS:
         if method != fit.method:
-            other = Fit(
-                fit.study,
-                fit.structure,
-                method,
-                "satterthwaite",
-                fit.study.solve(fit.structure, method),
-            )
+            solution = fit.study.solve(fit.structure, method)
+            other = Fit(fit.study, fit.structure, method, "satterthwaite", solution)
             if not other.converged:
                 notes.append(f"By {method.upper()}, {batch.OUTCOMES[other.outcome]}.")
             if other.outcome in batch.WITH_ESTIMATES:

@@ -67,7 +67,7 @@ def compare_study(
     """The table, and the structures that converged, by their labels in it."""
     structures, notes = dict[str, Structure](), dict[str, str]()
     for name in _chosen(study, names):
-        for grouped in (False, True)[: 1 + (len(study.groups.levels) > 1)]:
+        for grouped in (False, True) if len(study.groups.levels) > 1 else (False,):
             label = name + f" by {study.group_name}" * grouped
             try:
                 structures[label] = study.structure(name, grouped, diagonal)

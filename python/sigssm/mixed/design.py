@@ -204,7 +204,7 @@ class Design:
         """The factors of an effect such as "a", "a:b" or ["a", "b"]. `time` finds C(time)."""
         known = {v.columns[0]: v for v in self.factors if len(v.columns) == 1}
         known |= {variable.name: variable for variable in self.factors}
-        names = list(effect) if isinstance(effect, list | tuple) else [effect]
+        names: list[Any] = list(effect) if isinstance(effect, list | tuple) else [effect]
         if isinstance(effect, str) and effect not in known:
             names = [name.strip().strip("`") for name in re.split("[:*]", effect)]
         if absent := [name for name in names if name not in known]:

@@ -112,7 +112,8 @@ def _study(data: TimeCourse, degree: int | None) -> tuple[Study, dict[str, int]]
         else f"poly(time, {whole_number('degree', degree, 1, levels - 1)})"
     )
     several = len(data.condition_names) > 1
-    formula = "y ~ " + "batch + " * (data.batches is not None) + "condition * " * several + time
+    mean = f"condition * {time}" if several else time
+    formula = f"y ~ {mean}" if data.batches is None else f"y ~ batch + {mean}"
     study = Study(data.samples.assign(y=0.0), formula, ["condition", "replicate"], "time")
     if study.design.p >= len(data.times):
         raise InputError(

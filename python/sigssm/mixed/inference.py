@@ -43,9 +43,8 @@ class Tester:
     def t_tests(self, rows: Floats, within: Any, estimable: Any = True) -> pd.DataFrame:
         """Each row times beta, with its test and its 95% limits."""
         estimable = np.broadcast_to(estimable, len(rows))
-        tests = self.f_tests(
-            [row[None][:good] for row, good in zip(rows, 1 * estimable, strict=True)], within
-        )
+        pairs = zip(rows[:, None], estimable, strict=True)
+        tests = self.f_tests([row if good else row[:0] for row, good in pairs], within)
         rows = self.design.centred(rows)
         estimate, df = np.where(estimable, rows @ self.beta, np.nan), tests["den_df"].to_numpy()
         variance = np.einsum("ij,ij->i", rows @ self.adjusted, rows)

@@ -39,9 +39,9 @@ def analyze_course(data: TimeCourse, formula: str | None = None, **options: Any)
     is the condition, and the control is the first condition in the data.
     """
     varies = np.fmax.reduce(data.values, axis=1) > np.fmin.reduce(data.values, axis=1)
-    notes = [f"Left out, as constant or empty: {some_of(data.genes[~varies])}."] * (
-        not varies.all()
-    )
+    notes = []
+    if not varies.all():
+        notes.append(f"Left out, as constant or empty: {some_of(data.genes[~varies])}.")
     if not varies.any():
         raise InputError(notes[0])
     frame = long_table(data.take(varies))
@@ -49,10 +49,11 @@ def analyze_course(data: TimeCourse, formula: str | None = None, **options: Any)
     usual, complete = _usual_formula(frame)
     # Where the genes' shapes are left in the errors, weighting the times by a fitted covariance
     # would make the effects those of a few times.
-    averaged = formula is None and not complete and options.get("use") is None
-    settings |= {"between": "CS"} if averaged else {}
+    if formula is None and not complete and options.get("use") is None:
+        settings["between"] = "CS"
+        notes.append(_AVERAGED)
     analysis = analyze(frame, formula or usual, subject=SUBJECT, time="time", **settings | options)
-    return replace(analysis, notes=(*notes, *[_AVERAGED] * averaged, *analysis.notes))
+    return replace(analysis, notes=(*notes, *analysis.notes))
 
 
 def long_table(data: TimeCourse) -> pd.DataFrame:

@@ -149,10 +149,8 @@ class Fit:
         with np.errstate(all="ignore"):
             df = 2 * (estimate / se) ** 2
             for place, (name, tail) in enumerate({"lower": 0.025, "upper": 0.975}.items(), 2):
-                scaled, plain = (
-                    df * estimate / special.chdtri(df, tail),
-                    estimate + se * special.ndtri(tail),
-                )
+                scaled = df * estimate / special.chdtri(df, tail)
+                plain = estimate + se * special.ndtri(tail)
                 table.insert(place, name, np.where(self._is_variance, scaled, plain))
         return table
 
@@ -240,9 +238,8 @@ class Fit:
         """The type 3 F test of each term."""
         design = self.study.design
         tested = [number for number, term in enumerate(design.terms) if term]
-        table = self._tester(df).f_tests(
-            [design.type3(n) for n in tested], self.study.within_terms[tested]
-        )
+        hypotheses = [design.type3(number) for number in tested]
+        table = self._tester(df).f_tests(hypotheses, self.study.within_effects)
         return table.set_axis(pd.Index([term_name(design.terms[n]) for n in tested], name="effect"))
 
     def lsmeans(self, effect: Effect, df: str | None = None) -> pd.DataFrame:
@@ -300,13 +297,9 @@ class Fit:
     def summary(self, rows: int = 24) -> str:
         """The fit in plain text, with at most `rows` rows of each table."""
         study = self.study
-        lines = [
-            study.formula,
-            f"{self.name}"
-            + f", random {study.random}" * bool(study.random)
-            + f"; {self.method.upper()}; "
-            f"{self.n_obs:,} values of {len(study.subjects.levels):,} subjects",
-        ]
+        model = f"{self.name}, random {study.random}" if study.random else self.name
+        size = f"{self.n_obs:,} values of {len(study.subjects.levels):,} subjects"
+        lines = [study.formula, f"{model}; {self.method.upper()}; {size}"]
         tables = {"Covariance parameters": self.covariance_parameters}
         if self.outcome != batch.INDEFINITE:
             lines.append(

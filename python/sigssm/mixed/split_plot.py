@@ -22,9 +22,8 @@ def split_plot(study: Study) -> pd.DataFrame | None:
     of_subjects = errors.shape[1] * (errors.mean(axis=1) ** 2).sum()
     of_visits = (errors**2).sum() - of_subjects
     table = symmetric.anova()[["num_df", "den_df", "F"]].rename(columns={"F": "F_CS"})
-    inside = study.within_terms[[bool(term) for term in study.design.terms]]
     table["mean_square"] = plain.anova()["F"] * plain.covariance_estimates["Residual"]
-    table["error"] = np.where(inside, of_visits / within, of_subjects / between)
+    table["error"] = np.where(study.within_effects, of_visits / within, of_subjects / between)
     F = table["mean_square"] / table["error"]
     table = table.assign(F=F, p=special.fdtrc(table["num_df"], table["den_df"], F))
     return table[["num_df", "den_df", "mean_square", "error", "F", "p", "F_CS"]]

@@ -78,9 +78,8 @@ class Study:
         self.all_subjects = len(subjects.take(slice(None)).levels)  # BIC counts them, as in SAS
         self.subjects, self.groups = subjects.take(rows), groups.take(rows)
         self.level = self._timing.codes[rows].astype(np.intc)
-        self.first = np.flatnonzero(np.diff(self.subjects.codes, prepend=-1, append=-1)).astype(
-            np.intc
-        )
+        changes = np.diff(self.subjects.codes, prepend=-1, append=-1)
+        self.first = np.flatnonzero(changes).astype(np.intc)  # each subject's first row; the end
         self._check_subjects()
 
         self.columns = {
@@ -277,6 +276,11 @@ class Study:
         return np.array(
             [any(self.varies_within(v.values) for v in term) for term in self.design.terms]
         )
+
+    @property
+    def within_effects(self) -> Any:
+        """The same without the intercept, as in a table of tests."""
+        return self.within_terms[[bool(term) for term in self.design.terms]]
 
     @property
     def strata(self) -> tuple[int, int]:

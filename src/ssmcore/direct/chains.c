@@ -25,6 +25,7 @@ typedef struct {
     const ssm_targets *batch;
     int first_input, first_view, end_of_views;
     columns all, used;
+    span *reach; /* for each of all columns */
     filter kalman;
     regression fit;
     choice for_empty, for_held;
@@ -40,25 +41,24 @@ typedef struct {
     ssm_random stream;
 } sampler;
 
-/* The samples that the inputs of one tile can reach: from their first to the end of a series. */
-static void find_span(const sampler *s, int index, int *begin, int *end)
+/* The samples that an input can reach: from its first to the end of a series. */
+static span reach_of(const ssm_targets *batch, int input)
 {
-    const ssm_targets *batch = s->batch;
-    const int n = batch->samples, from = index * TILE - s->first_input;
-    *begin = from < SSM_OWN_LAGS ? 0 : n;
-    *end = n - *begin;
-    for (int f = from; from >= SSM_OWN_LAGS && f < from + TILE && f < batch->inputs; f++) {
-        for (int t = 0; t < n; t++) {
-            if (batch->input[(size_t)f * n + t] != 0) {
-                *begin = t < *begin ? t : *begin;
-                *end = t >= *end ? t + 1 : *end;
-            }
-        }
+    span reach = {0, batch->samples};
+    if (input < SSM_OWN_LAGS) {
+        return reach;
     }
-    *end = *end < *begin ? *begin : *end;
-    while (*end < n && !batch->starts[*end]) {
-        ++*end;
+    const double *values = batch->input + (size_t)input * batch->samples;
+    while (reach.begin < reach.end && values[reach.begin] == 0) {
+        reach.begin++;
     }
+    while (reach.end > reach.begin && values[reach.end - 1] == 0) {
+        reach.end--;
+    }
+    while (reach.end < batch->samples && !batch->starts[reach.end]) {
+        reach.end++;
+    }
+    return reach;
 }
 
 static sampler *new_sampler(const ssm_targets *batch, ssm_arena *arena)
@@ -68,6 +68,8 @@ static sampler *new_sampler(const ssm_targets *batch, ssm_arena *arena)
     const int tiles = (first + batch->inputs + TILE - 1) / TILE, vectors = tiles * TILE_VECTORS;
     sampler *s = SSM_NEW(arena, sampler, 1);
     tile *all = SSM_NEW(arena, tile, tiles + used_tiles);
+    const int count = first + batch->inputs;
+    span *reach = SSM_NEW(arena, span, count);
     if (arena->failed) {
         return NULL;
     }
@@ -78,6 +80,7 @@ static sampler *new_sampler(const ssm_targets *batch, ssm_arena *arena)
         .end_of_views = first + SSM_OWN_LAGS + batch->views * batch->regulators,
         .all = {tiles, all},
         .used = {used_tiles, all + tiles},
+        .reach = reach,
         .kalman = {.left = SSM_NEW(arena, double, n),
                    .pull = SSM_NEW(arena, double, n),
                    .weight = SSM_NEW(arena, double, n)},
@@ -102,12 +105,15 @@ static sampler *new_sampler(const ssm_targets *batch, ssm_arena *arena)
         c->probability = SSM_NEW(arena, vec, vectors);
         c->effect = SSM_NEW(arena, vec, vectors);
     }
-    for (int i = 0; i < tiles + used_tiles; i++) {
-        int begin = 0, end = n;
-        if (i < tiles) {
-            find_span(s, i, &begin, &end);
-        }
-        tile_init(&all[i], arena, begin, end);
+    for (int column = 0; column < count; column++) {
+        reach[column] = reach_of(batch, column - first);
+    }
+    for (int i = 0; i < tiles; i++) {
+        const int left = count - i * TILE;
+        tile_init(&s->all.tile[i], arena, reach + i * TILE, left < TILE ? left : TILE);
+    }
+    for (int i = 0; i < used_tiles; i++) {
+        tile_init(&s->used.tile[i], arena, &reach[TARGET], 1);
     }
     if (arena->failed) {
         return NULL;
@@ -117,6 +123,11 @@ static sampler *new_sampler(const ssm_targets *batch, ssm_arena *arena)
         set_input(&s->all, first + f, batch->input + (size_t)f * n);
     }
     return s;
+}
+
+static const tile *tile_of(const sampler *s, int column)
+{
+    return &s->all.tile[column / TILE];
 }
 
 /* The regulator of which a column is a view, or -1. */
@@ -196,7 +207,7 @@ static double log_posterior(sampler *s, int count, const int *setting)
     /* In reverse order, so that the last Cholesky pivot is the target's sum of squares. */
     for (int i = 0; i < count; i++) {
         double *row = s->small_gram + (count - 1 - i) * count;
-        cross(&s->used, &s->kalman, i, s->buffer, s->scratch);
+        cross(&s->used, &s->kalman, i, s->reach[s->order[i]], s->buffer, s->scratch);
         entries(s->scratch)[i] += i == 0 ? PRIOR_SQUARES : entries(s->precision)[s->order[i]];
         for (int j = i; j < count; j++) {
             row[count - 1 - j] = entries(s->scratch)[j];
@@ -222,10 +233,10 @@ static void move_settings(sampler *s, chain *c, int moves, double *visits)
     for (int slot = 0; slot < s->fit.slots; slot++) {
         const int column = c->column[slot];
         if (column != EMPTY) {
-            const tile *own = &s->all.tile[column / TILE];
-            for (int t = 0; t < s->batch->samples; t++) {
-                const bool inside = t >= own->begin && t < own->end;
-                s->buffer[t] = inside ? *cell(own, own->input, column, t) : 0;
+            const tile *own = tile_of(s, column);
+            memset(s->buffer, 0, sizeof(double) * s->batch->samples);
+            for (int t = s->reach[column].begin; t < s->reach[column].end; t++) {
+                s->buffer[t] = *cell(own, own->input, column, t);
             }
             set_input(&s->used, count, s->buffer);
             s->order[count++] = column;
@@ -262,7 +273,7 @@ static vec *gram_row(sampler *s, int column)
     const int place = s->rows_made++ % KEPT_ROWS;
     vec *row = s->rows + (size_t)place * s->fit.vectors;
     s->row_of[place] = column;
-    cross(&s->all, &s->kalman, column, s->buffer, row);
+    cross(&s->all, &s->kalman, column, s->reach[column], s->buffer, row);
     return row;
 }
 
@@ -273,7 +284,7 @@ static void resume(sampler *s, const chain *c)
     set_filter(s, &s->all, c->setting);
     innovate(&s->all, &s->kalman, fit->pivot);
     subtract(fit->vectors, -1, s->precision, fit->pivot);
-    cross(&s->all, &s->kalman, TARGET, s->buffer, fit->residual);
+    cross(&s->all, &s->kalman, TARGET, s->reach[TARGET], s->buffer, fit->residual);
     entries(fit->residual)[0] += PRIOR_SQUARES;
     s->rows_made = 0;
     memset(fit->inverse, 0, sizeof(double) * fit->slots * fit->slots);
@@ -361,7 +372,7 @@ static void add_state(sampler *s, ssm_target_row row)
             continue;
         }
         const double beta = coefficient(fit, slot);
-        const tile *own = &s->all.tile[column / TILE];
+        const tile *own = tile_of(s, column);
         for (int t = own->begin; t < own->end; t++) {
             row.level[t] += s->kalman.left[t] * beta * *cell(own, own->innovation, column, t);
         }

@@ -22,6 +22,11 @@ typedef struct {
     double log_determinant;
 } filter;
 
+/* Samples begin to end - 1. */
+typedef struct {
+    int begin, end;
+} span;
+
 /* TILE columns, which are zero outside samples begin to end - 1. */
 typedef struct {
     int begin, end;
@@ -78,8 +83,14 @@ static inline void filter_set(filter *f, const ssm_targets *batch, const double 
     f->log_determinant += log(product);
 }
 
-static inline void tile_init(tile *own, ssm_arena *arena, int begin, int end)
+/* `reach` has one for each of the tile's columns. */
+static inline void tile_init(tile *own, ssm_arena *arena, const span *reach, int count)
 {
+    int begin = reach->begin, end = reach->end;
+    for (int c = 1; c < count; c++) {
+        begin = reach[c].begin < begin ? reach[c].begin : begin;
+        end = reach[c].end > end ? reach[c].end : end;
+    }
     const size_t size = (size_t)(end - begin) * TILE_VECTORS;
     *own = (tile){begin, end, SSM_NEW(arena, vec, size), SSM_NEW(arena, vec, size)};
 }
@@ -132,20 +143,19 @@ static inline void innovate(columns *all, const filter *f, vec *squares)
     }
 }
 
-/* The weighted products of one column's innovations with every column's. */
-static inline void cross(const columns *all, const filter *f, int column, double *scratch, vec *out)
+/* The weighted products of one column's innovations, which count only within `reach`, with every
+ * column's. */
+static inline void cross(const columns *all, const filter *f, int column, span reach,
+                         double *scratch, vec *out)
 {
     const tile *source = &all->tile[column / TILE];
-    int from = source->end, to = 0; /* a shift reaches only its own series */
-    for (int t = source->begin; t < source->end; t++) {
+    for (int t = reach.begin; t < reach.end; t++) {
         scratch[t] = f->weight[t] * *cell(source, source->innovation, column, t);
-        from = scratch[t] != 0 && t < from ? t : from;
-        to = scratch[t] != 0 ? t + 1 : to;
     }
     for (int i = 0; i < all->tiles; i++) {
         const tile *own = &all->tile[i];
-        const int begin = own->begin > from ? own->begin : from,
-                  end = own->end < to ? own->end : to;
+        const int begin = own->begin > reach.begin ? own->begin : reach.begin;
+        const int end = own->end < reach.end ? own->end : reach.end;
         vec sum[TILE_VECTORS] = {0};
         for (int t = begin; t < end; t++) {
             const vec *e = own->innovation + (size_t)(t - own->begin) * TILE_VECTORS;

@@ -14,6 +14,7 @@
 #define LEAST_VARIANCE 1e-16
 
 enum { HALVINGS = 30, BLENDS = 6, MOST_CHEAP_STEPS = 6 };
+enum { MANY_COLUMNS = 50 }; /* beyond it, only a start that beats the best gets exact derivatives */
 
 /* A correlation of NaN is the residuals' own. Where the mean misses a trend, unequal variances can
  * mimic it from an intercept above or below all the values, which the last two starts look for. */
@@ -334,9 +335,13 @@ static int descend(ssm_search *s, int max_iter, double record, ssm_monitor *moni
         if (ssm_cancelled(monitor)) {
             return SSM_ERR_CANCELLED;
         }
+        if (iteration > 0 && l->f > record && nears_best(s)) {
+            return SSM_OK;
+        }
         /* Newton's steps begin once the cheap ones have cost about as much as one of them. */
         const bool newton = iteration > l->q / 3 || iteration >= MOST_CHEAP_STEPS;
-        s->order = !newton ? SSM_AVERAGE : l->reml && left < NEAR ? SSM_EXACT : SSM_CURVED;
+        const bool exact = l->reml && left < NEAR && !(l->f > record && l->p > MANY_COLUMNS);
+        s->order = !newton ? SSM_AVERAGE : exact ? SSM_EXACT : SSM_CURVED;
         int status = ssm_likelihood_derivatives(l, s->order);
         if (status == SSM_OK && iteration == 0 && hold_unidentified(s)) {
             if (!evaluate(s)) {
@@ -345,7 +350,7 @@ static int descend(ssm_search *s, int max_iter, double record, ssm_monitor *moni
             }
             status = ssm_likelihood_derivatives(l, SSM_AVERAGE);
         }
-        if (status != SSM_OK || (isfinite(record) && l->f > record && nears_best(s))) {
+        if (status != SSM_OK || (l->f > record && nears_best(s))) {
             return status;
         }
         left = find_step(s);
