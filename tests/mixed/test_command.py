@@ -8,6 +8,7 @@ import pytest
 
 import sigssm
 from sigssm import mixed
+from sigssm.report.mixed import _strongest_first
 
 approx = pytest.approx
 TABLE = ["t.csv", "--subject", "id", "--time", "t", "--formula", "y ~ arm * C(t)"]
@@ -46,6 +47,11 @@ def test_a_panel(command):
     assert changes["estimate"].to_numpy() == approx([1, 0, 0], abs=0.3)
     assert table("genes")["p_condition"].idxmin() == 0
     assert "<b>" not in Path("out.mixed.report.html").read_text()
+
+
+def test_the_report_shows_the_strongest_genes_of_every_effect():
+    p = {"p_time": [1e-9, 1e-8, 0.5, np.nan], "p_interaction": [0.5, 0.6, 1e-3, np.nan]}
+    assert list(_strongest_first(pd.DataFrame(p)).index) == [0, 2, 1, 3]
 
 
 def test_genes_with_too_many_times_for_a_curve_each_are_compared_by_their_averages():

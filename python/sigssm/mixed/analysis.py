@@ -230,13 +230,15 @@ def _interactions(
 ) -> dict[str, pd.DataFrame]:
     """The effect at each level of other factors, and other kinds of subject at each of its own."""
     slices, differences, deviations = {}, {}, {}
-    for other in _partners(study, factor):
+    partners = list(_partners(study, factor))
+    for other in partners:
         fit = fit_for(factor, other)
         slices[other.name] = fit.slices([factor.name], [other.name]).rename_axis("level")
         table = fit.differences([factor.name], control, [other.name])
         differences[other.name] = table.rename_axis(["level", table.index.names[1]])
     for other in between_factors(study):
-        if other is not factor and len(_levels(other)) > 1:
+        # Two levels that do not interact, such as the sexes, have said it all in their coefficient.
+        if other is not factor and len(_levels(other)) > (1 if other in partners else 2):
             table = fit_for(factor, other).deviations([other.name], [factor.name])
             deviations[other.name] = table.rename_axis([table.index.names[0], "level"])
     parts = {"slices": slices, "slice_differences": differences, "deviations": deviations}

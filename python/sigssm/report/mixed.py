@@ -67,22 +67,26 @@ def _profiles(
         last = number == len(conditions)
         draw = partial(plot.condition_curves, data, name, legend=last)
         report.figure(f"condition{number}", draw, "", (3.0 + last, 3.0))
-    ranked = data.genes
+    ranked, caption = data.genes, "Each replicate, and their mean."
     if genes is not None and len(genes) > MOST_PANELS:
-        ranked = genes.filter(regex="^p_").min(axis=1).sort_values(kind="stable").index
+        ranked = _strongest_first(genes).index
+        caption += " These genes have the least p-values for each effect."
     names = list(dict.fromkeys([*shown, *ranked[:MOST_PANELS]]))[: max(MOST_PANELS, len(shown))]
     draws = [partial(plot.gene_curves, data, gene, legend=gene == names[0]) for gene in names]
-    caption = "Each replicate, and their mean." + (ranked is not data.genes) * (
-        " These genes have the least p-values."
-    )
     report.panels("genes", draws, caption)
+
+
+def _strongest_first(genes: pd.DataFrame) -> pd.DataFrame:
+    """By each gene's best rank, since the p-values for time would drown the others."""
+    ranks = genes.filter(regex="^p_").rank(method="first").min(axis=1)
+    return genes.iloc[ranks.to_numpy().argsort(kind="stable")]
 
 
 def _table(report: Page, analysis: Analysis, name: str, caption: str) -> None:
     if name in analysis.tables:
         table = analysis.tables[name]
         silent = "note" in table and not table["note"].any()
-        report.table(table.drop(columns=["note"] * silent), caption)
+        report.table(table.drop(columns="note") if silent else table, caption)
 
 
 def _choice(report: Page, analysis: Analysis) -> None:
@@ -173,7 +177,8 @@ def _genes(report: Page, genes: pd.DataFrame) -> None:
         draws = [partial(plot.p_values, genes, effect) for effect in effects]
         report.panels("p_values", draws, "Genes with no effect spread evenly from 0 to 1.")
     report.table(
-        genes.filter(regex="^(structure|[pq]_|note)"),
-        "One model a gene, by REML. The structure is the best by AICC; a p-value is the largest "
-        "among the structures that fit nearly as well. q is the false discovery rate.",
+        _strongest_first(genes).filter(regex="^(structure|[pq]_|note)"),
+        "One model a gene, by REML, with each effect's strongest first. The structure is the best "
+        "by AICC; a p-value is the largest among the structures that fit nearly as well. q is the "
+        "false discovery rate.",
     )
