@@ -22,6 +22,7 @@ DESIGNS = {
     "2 series": {"series": 2},
     "noisy, with gaps": {"noise": 1.5, "missing": 0.1},
     "nearly one path": {"shared": 0.9},
+    "one short path": {"times": range(4), "series": 6, "shared": 0.99},
     "batches, removed": {"batches": 1},
 }
 

@@ -31,6 +31,12 @@ def test_bootstrap_is_calibrated_on_harder_data(design):
     assert found["power"] >= 0.5
 
 
+def test_a_course_that_F_can_follow_exactly_is_no_evidence():
+    found = rates(DYNAMICS["zero"], 5, restarts=1, **DESIGNS["one short path"])
+    assert found["false positives"] <= 0.06
+    assert found["FDR"] == 0
+
+
 def test_permutation_is_calibrated():
     found = rates(DYNAMICS["chain"], 2, "permutation", restarts=2)
     assert found["false positives"] <= 0.06 < found["power"]

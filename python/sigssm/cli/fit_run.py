@@ -59,6 +59,10 @@ class Run:
         data = self.prepared.replace(notes=self.data.notes)
         whole = replace(whole, data=data, conditions=labels, control=control, notes=refusals)
         findings = Findings(prefix, whole, fits)
+        if refusals and control in done and self.ssm is None:
+            findings = findings.noting(
+                "`sigssm diff` tests a condition's genes without fitting it."
+            )
         if len(fits) > 1 and self.ssm is None:
             findings = with_networks(findings, self.control, self.shuffles, **self._placement())
             findings = with_genes(findings, control, **self._placement())

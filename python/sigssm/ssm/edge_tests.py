@@ -167,7 +167,7 @@ def _why_empty(method: str, level: float, genes: int, df: float) -> str:
     elif df < FEW_DF:
         reason = (
             f"The design leaves few degrees of freedom for the dynamics (about {df:.0f}); "
-            "replicates that follow one course count as one. More times or a smaller k would help."
+            "replicates that follow one course count as one. More times or a smaller k may help."
         )
     else:
         reason = "The modules' activity at one time says too little about the next."

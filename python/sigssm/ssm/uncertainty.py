@@ -17,7 +17,7 @@ from scipy import special
 import sigssm._core.ssm as core
 from sigssm import jobs
 from sigssm.arrays import Floats, Integers
-from sigssm.data.linear import regress, with_batches
+from sigssm.data.linear import indicators, regress, with_batches
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError
 from sigssm.ssm.batch import single_job
@@ -32,6 +32,7 @@ from sigssm.statistics import q_values
 # Set by simulation (bench/edge_tests.py), to keep false positives under the level when few steps
 # are sampled, and when batches are centred.
 BIAS_MARGIN, BATCH_MARGIN = 6, 2
+MOST_ABSORBED = 1 / 2  # of the common course's moves; see _independent_moves
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,7 +183,9 @@ def bootstrap(
     residuals = regress(held.values, with_batches(path, held.batches))
     gene_df = np.maximum(residuals.df, 1.0)
     share = np.maximum(residuals.rss / gene_df / noise, 1) / observed
-    df = 1 / (1 / _dynamics_df(problem, source.shared) + 1 / (len(T) - 1))
+    moves = _independent_moves(problem, source.shared, path, held)
+    dynamics_df = max(moves - model.k - max(problem.batches, 1), 1)
+    df = 1 / (1 / dynamics_df + 1 / (len(T) - 1))
     return Bootstrap(model, free.F, W, noise, gene_df, errors, share, df, design.batches, T, F, M)
 
 
@@ -220,12 +223,26 @@ def _shared_innovations(states: States) -> Floats:
     return whiten @ between @ whiten
 
 
-def _dynamics_df(problem: Problem, shared: Floats) -> float:
-    """The moves between samples, counting correlated ones for less, minus what was fitted."""
+def _independent_moves(problem: Problem, shared: Floats, path: Floats, data: TimeCourse) -> float:
+    """The moves between samples, counting correlated ones for less.
+
+    With many states for the times, F can follow much of any course that the replicates share.
+    That hides the correlation of their innovations, so then only the course's own moves count.
+    """
     layout = problem.layout
     correlation = np.square(shared).sum(axis=0)
-    moves = layout.moves / (1 + (layout.series - 1) * np.square(correlation).mean())
-    return max(moves - len(shared) - max(problem.batches, 1), 1)
+    moves = float(layout.moves / (1 + (layout.series - 1) * np.square(correlation).mean()))
+
+    samples = data.samples
+    starts = (samples["time"] < samples.groupby("condition")["time"].transform("max")).to_numpy()
+    if not starts.any():
+        return moves
+    cells, states = indicators(data.conditions[starts], data.times[starts]), path[starts]
+    course = regress(states.T, cells).fitted.T
+    # How many of the course's moves a regression on the states uses up.
+    leverage = np.trace(np.linalg.pinv(_gram(states, states)) @ _gram(course, course))
+    common_moves = cells.shape[1]
+    return min(moves, common_moves) if leverage > MOST_ABSORBED * common_moves else moves
 
 
 def _gram(left: Floats, right: Floats) -> Floats:
