@@ -63,6 +63,12 @@ LAYOUTS = {
     "units row": "gene,wt_0,wt_15,ko_0,ko_15\n,-,-,-,-\n" + BODY,
     "commented header": "# made by a script\n#" + WIDE,
     "annotations": "Geneid,Chr,Length,Note,wt_0,wt_15,ko_0,ko_15\n" + before_values('1,900,"a, b"'),
+    "DESeq2": ",baseMean,log2FoldChange,lfcSE,stat,padj,wt_0,wt_15,ko_0,ko_15\n"
+    + before_values("9.5,1.2,0.3,4.1,0.01"),
+    "limma": ",logFC,AveExpr,t,B,wt_0,wt_15,ko_0,ko_15\n" + before_values("1.2,9.5,4.1,2.2"),
+    "totals beside the names": "n,gene,wt_0,wt_15,ko_0,ko_15\nx,"
+    + BODY.replace("\n", "\nx,", 2)
+    + "Total,,4.5,7.5,12.5,7.5\n",
     "trailing remarks": WIDE.replace("\n", ",x\n").replace(",x", ",Remarks", 1),
     "trimmed rows": WIDE.replace(",NA\n", "\n"),
     "merged cells": ",wt,,ko,\ngene,0,15,0,15\n" + BODY,
@@ -156,6 +162,7 @@ def test_layouts_saved_by_a_spreadsheet(read, layout):
             {"samples": SHEET.replace(",", ";").upper().replace("WT", "wt").replace("KO", "ko")},
         ),
         (PLAIN, {"samples": "strain,time\nwt,0\nwt,15\nko,0\nko,15\n"}),
+        (PLAIN, {"samples": SHEET.replace("minute", "Factor Value[time]")}),
         (PLAIN, {"samples": pd.DataFrame(SAMPLES, list("abcd"), ["line", "day"])}),
         (PLAIN, {"samples": SHEET.replace("minute", "x1"), "column": {"time": "x1"}}),
         (PLAIN.replace("\n", ",9\n"), {"samples": SHEET, "ignore": "*"}),
@@ -302,6 +309,35 @@ def test_labels_that_differ_in_case():
     assert conditions(["AA", "AA", "aa", "aa"]) == ["AA", "aa"]
 
 
+def test_a_treatment_that_starts_after_the_first_time():
+    sheet = pd.DataFrame({"strain": ["wt"] * 3 + ["ko"] * 3, "time": [0, 5, 9] * 2})
+    data = design_from(sheet.assign(treatment=["none", "heat", "heat"] * 2))
+    assert data.condition_names == ["wt", "ko"]
+    assert "Not taken as conditions: treatment" in data.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Time,"T° 600",a,b\n0:00:00,30.1,1,4\n0:30:00,30.0,2,5\n25:00:00,30.2,3,6\n',
+        "Time,Temperature(°C),a,b\n0:00,30.0,1,4\n0:30,30.0,2,5\n25:00,30.1,3,6\n~End\n",
+        "Cycle Nr.,1,2,3\nTime [s],0,30,1500\nTemp. [°C],30.1,30,30.2\na,1,2,3\nb,4,5,6\n",
+        "Time,a,b\n0 days 00:00:00,1,4\n0 days 00:30:00,2,5\n1 days 01:00:00,3,6\nMean,2,5\n",
+    ],
+)
+def test_plate_readers(read, text):
+    data = read(text)
+    assert (list(data.genes), data.condition_names) == (["a", "b"], ["all"])
+    assert (list(data.times), data.values.tolist()) == ([0, 30, 1500], [[1, 2, 3], [4, 5, 6]])
+
+
+@pytest.mark.parametrize("header", ["a,a,b,b", "a,,b,", "a_rep1,a_rep2,b_rep1,b_rep2"])
+def test_replicates_side_by_side_under_each_gene(read, header):
+    data = read(f"Time,{header}\n0,1,3,5,7\n5,2,4,6,8\n")
+    assert (list(data.genes), data.values.tolist()) == (["a", "b"], [[1, 2, 3, 4], [5, 6, 7, 8]])
+    assert (list(data.times), list(data.replicates)) == ([0, 5, 0, 5], ["1", "1", "2", "2"])
+
+
 def test_a_group_that_spells_out_the_time():
     sheet = pd.DataFrame({"group": ["wt_0", "wt_6", "ko_0", "ko_6"], "time": [0, 6, 0, 6]})
     assert list(design_from(sheet).conditions) == ["wt", "wt", "ko", "ko"]
@@ -356,6 +392,11 @@ def test_workbooks(tmp_path):
         sheet = pd.DataFrame(SAMPLES, list("abcd"), ["strain", "time"])
         sheet.to_excel(book, sheet_name="Samples")
     check(sigssm.read(path, samples=path))
+    with pd.ExcelWriter(path) as book:
+        frame.iloc[:, :2].to_excel(book, sheet_name="wt rep1")
+        frame.iloc[:, 2:].to_excel(book, sheet_name="wt rep2")
+    data = sigssm.read(path, sheet=["wt rep1", "wt rep2"])
+    assert (data.condition_names, list(data.replicates)) == (["wt"], ["1", "1", "2", "2"])
 
 
 def test_the_command_shows_the_design(command, tmp_path):

@@ -57,6 +57,7 @@ def described(design):
         ("a_1_r1|a_2_r1|a_3_r1", "a/1/1 a/2/1 a/3/1"),
         ("S1_wt_0h|S2_wt_0h|S3_wt_2h", "wt/0 wt/0 wt/2 h"),
         ("/bam/wt_0h_r1.bam|/bam/wt_2h_r1.bam", "wt/0/1 wt/2/1 h"),
+        ("0h_1/quant.sf|0h_2/ FPKM|2h_1/", "0/1 0/2 2/1 h"),
         ("ctl_0h|drug_2h|drug_4h", "ctl/0 drug/2 drug/4 h"),
         (
             "Liver, 6 hours, biological replicate 2|Liver, 1 day, biological rep 1",

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from sigssm.arrays import Floats
 from sigssm.data.cells import is_number, spelling
 from sigssm.data.hints import Hints, listed
 from sigssm.data.names import Design, from_names, from_pattern, groups_of
@@ -211,7 +212,7 @@ def _factors(
             continue
         apart = replicates is not None and _count(times, replicates, *current) == len(times)
         if name in known:
-            wanted = True
+            wanted = not _marks_the_start(times, cells)
         elif name == _NAMES:
             wanted = not (apart and labelled) and not (chosen and hints.samples is not None)
         elif not spans.all() or (replicates and _alike(replicates, cells)):
@@ -236,6 +237,11 @@ def _factors(
             unused.append(name)
     sole = [n for n in (*known, _NAMES) if n in sheet and _count(sheet[n]) == 1 and sheet[n][0]]
     return sheet[chosen or sole[:1]], unused
+
+
+def _marks_the_start(times: Floats, cells: pd.Series) -> bool:
+    """Whether a factor only sets the first time apart from the rest, as untreated and heat do."""
+    return _alike(times == times.min(), cells) and len(set(times)) > 2
 
 
 def _columns(sheet: pd.DataFrame, kind: str) -> list[list[str]]:

@@ -11,8 +11,9 @@ from sigssm.data.cells import distinct
 from sigssm.data.hints import Table
 from sigssm.errors import InputError, some_of
 
-_TALLY = re.compile(  # a spreadsheet's, HTSeq's and STAR's
-    r"(?i:(grand )?totals?|sum|mean|average|median|stdev):?|SD|SEM"
+TALLY = re.compile(  # a spreadsheet's, a plate reader's, HTSeq's and STAR's
+    r"(?i:(grand )?totals?|total[ _](reads|counts)|sum|mean|average|median|stdev):?|SD|SEM"
+    r"|Cycle Nr\.?|T°.*|Temp(erature)?\W+C\W*"
     r"|__(no_feature|ambiguous|too_low_aQual|not_aligned"
     r"|alignment_not_unique)|N_(unmapped|multimapping|noFeature|ambiguous)"
 )
@@ -28,7 +29,8 @@ def with_distinct_genes(table: Table, average: bool) -> Table:
     """The table without tallies and footnotes, its blank and repeated names made distinct."""
     notes = list(table.notes)
     if rows := _not_genes(table):
-        notes.append(f"Left out rows that are no genes: {some_of(table.genes[n] for n in rows)}.")
+        names = (table.genes[n] or "the totals" for n in rows)
+        notes.append(f"Left out rows that are no genes: {some_of(names)}.")
         table = table.without(rows)
     genes, values = table.genes, table.values
     if not genes:
@@ -53,7 +55,11 @@ def with_distinct_genes(table: Table, average: bool) -> Table:
 def _not_genes(table: Table) -> list[int]:
     """Tallies at either end, and lines of prose below the last value."""
     rows = range(len(table.genes))
-    found = {row for row in (*rows[:4], *rows[-6:]) if _TALLY.fullmatch(table.genes[row])}
+    found = {row for row in (*rows[:4], *rows[-6:]) if TALLY.fullmatch(table.genes[row])}
+    if len(rows) > 2 and not table.genes[-1]:  # its label may stand in another column
+        sums = np.nansum(table.values[:-1], axis=0)
+        if sums.any() and np.allclose(table.values[-1], sums, rtol=1e-4):
+            found.add(rows[-1])
     for row in reversed(rows):
         if " " not in table.genes[row] or not np.isnan(table.values[row]).all():
             break

@@ -7,7 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import filterfalse, islice
+from itertools import chain, filterfalse, islice
 from typing import Any
 
 import pandas as pd
@@ -18,7 +18,7 @@ from sigssm.errors import InputError
 MOST_CELLS = 200_000_000
 COMMENT = re.compile(r'"?[#!^$]')
 
-_TOP_ROWS, _TOP_CHARACTERS = 200, 100_000
+_TOP_ROWS, _TOP_CHARACTERS, _SAMPLE_CELLS = 200, 100_000, 20_000
 # Before 3.1, pandas' quick parser is right to 12 digits. Small tables can afford its exact one.
 _EXACT_CELLS = 500_000 if pd.__version__ < "3.1" else -1
 _NO_CONTENT = re.compile(r"""[\s,;|"\x1a]*\Z|"?(?:```|sep=.?\W*\Z|!\w+_table_end)""", re.I)
@@ -96,12 +96,12 @@ class TextGrid:
             width = max([width, *(line.count(self.separator) + 1 for line in lines)])
         check_size(len(lines), width)
         textual = set(range(width)).difference(numeric)
-        sample = {row[n] for row in self.top[start:] for n in numeric if n < len(row)}
+        sample = islice(chain.from_iterable(self.top[start:]), _SAMPLE_CELLS)
         named = (re.fullmatch(r"\$NA\s+(\S+)\s*", " ".join(row)) for row in self.top[:start])  # EDF
         missing = {"", "NA", *filter(is_missing, sample), *(word[1] for word in named if word)}
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             return pd.read_csv(
-                _Stream([self.separator * (width - 1) + "_", *lines]),
+                _Stream([self.separator.join(map(str, range(width))), *lines]),
                 sep=self.separator,
                 header=0,
                 names=range(width),
@@ -143,7 +143,7 @@ class FrameGrid:
         self.frame = pd.concat([index, frame.reset_index(drop=True)], axis=1, ignore_index=True)
         self.above = len(header)
         self.notes: list[str] = []
-        first = self.frame.iloc[: max(5, min(_TOP_ROWS, 20_000 // self.frame.shape[1]))]
+        first = self.frame.iloc[: max(5, min(_TOP_ROWS, _SAMPLE_CELLS // self.frame.shape[1]))]
         self.top = header + [texts(row) for row in first.to_numpy(object)]
 
     def cells(self, start: int, *_: object) -> pd.DataFrame:

@@ -65,10 +65,8 @@ class Header:
             facts = {name: [row[n] for n in columns] for name, row in self.facts.items()}
             names = [self.names[n] if self.levels else f"in column {n + 1}" for n in columns]
             return names, pd.DataFrame(facts)
-        facts = {name: _unmerged([row[n] for n in columns]) for name, row in self.facts.items()}
-        levels = [
-            _unmerged([row[n] for n in columns], row is not self.names) for row in self.levels
-        ]
+        facts = {name: unmerged([row[n] for n in columns]) for name, row in self.facts.items()}
+        levels = [unmerged([row[n] for n in columns], row is not self.names) for row in self.levels]
         if any(not cells[0] and len(set(cells)) > 2 for cells in levels):
             raise InputError(
                 f"Column {columns[0] + 1} is in no group. Put each group's heading over its first "
@@ -178,7 +176,7 @@ def _padded(rows: list[list[str]], width: int) -> list[list[str]]:
     return [row[:width] + [""] * (width - len(row)) for row in rows]
 
 
-def _unmerged(cells: list[str], groups: bool = False) -> list[str]:
+def unmerged(cells: list[str], groups: bool = False) -> list[str]:
     """Repeat the label of merged cells, which a spreadsheet saves only in the first."""
     if groups or 2 * sum(map(bool, cells)) <= len(cells):
         for position in range(1, len(cells)):

@@ -13,13 +13,19 @@ def side_by_side(parts: Mapping[str, TimeCourse], genes: pd.Index | None = None)
 
     A part whose condition has no name, or the name of another part's, takes the part's own.
     """
+    named = {
+        name: part.replace(conditions=_conditions(name, parts)) for name, part in parts.items()
+    }
+    return joined(named, genes)
+
+
+def joined(parts: Mapping[str, TimeCourse], genes: pd.Index | None = None) -> TimeCourse:
+    """As `side_by_side`, for parts whose labels already tell their samples apart."""
     units = {name: part.time_unit for name, part in parts.items() if part.time_unit}
     if len(set(units.values())) > 1:
         listed = some_of(f"{unit} in {name}" for name, unit in units.items())
         raise InputError(f"The times are in different units: {listed}. Give all in one unit.")
-    samples = pd.concat(
-        part.samples.assign(condition=_conditions(name, parts)) for name, part in parts.items()
-    )
+    samples = pd.concat(part.samples for part in parts.values())
     batches = samples["batch"].fillna("") if "batch" in samples else pd.Series([""])
     frames = [pd.DataFrame(part.values, part.genes) for part in parts.values()]
     values = pd.concat(frames, axis=1, sort=False)

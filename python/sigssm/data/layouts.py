@@ -11,8 +11,9 @@ import pandas as pd
 from sigssm.arrays import Floats
 from sigssm.data import geo
 from sigssm.data.cells import decimal_mark, distinct, is_number, texts, to_numbers
+from sigssm.data.gene_names import TALLY
 from sigssm.data.grids import FrameGrid, Grid, TextGrid
-from sigssm.data.header import Header, header_of
+from sigssm.data.header import Header, header_of, unmerged
 from sigssm.data.hints import Hints, Table, listed
 from sigssm.data.long_tables import long_table
 from sigssm.data.names import Design, check_dots, from_names
@@ -20,6 +21,8 @@ from sigssm.data.roles import DESIGN, may_be_gene, role
 from sigssm.data.tables import check_width
 from sigssm.data.times import marked_times, read_times
 from sigssm.errors import InputError, some_of
+
+_REPLICATE_SUFFIX = re.compile(r"(?i)[ _.-]rep(?:licate)?[ _]?\d+$")
 
 
 def table_of(grid: Grid, hints: Hints) -> Table:
@@ -144,6 +147,7 @@ def _sample_columns(header: Header, hints: Hints) -> list[int]:
     rows = [None] * len(names) if hints.samples is None else listed(names, hints.samples)[1]
     times = [row for name, row in header.facts.items() if role(name) == "time"]
     shares = header.shares
+    tests = _test_columns(names)
 
     def numbered(n: int) -> bool:
         return role(names[n]) is None and any(re.search(r"\d", row[n]) for row in headings)
@@ -152,13 +156,19 @@ def _sample_columns(header: Header, hints: Hints) -> list[int]:
         if rows[n] is not None or (not header.levels and any(is_number(row[n]) for row in times)):
             return True
         annotation = hints.role(names[n]) in ("gene", "name", "statistic", "detail", "age")
-        if names[n] and (annotation or hints.ignores(names[n])):
+        if names[n] and (annotation or names[n] in tests or hints.ignores(names[n])):
             return False
         return shares[n] >= 0.5 or (numbered(n) and shares[n] != 0)  # empty, or spoiled by text
 
     first = next((n for n, share in enumerate(shares) if names[n] or not math.isnan(share)), 0)
     names_elsewhere = numbered(first) and any(share < 0.5 for share in shares[first + 1 :])
     return [n for n in range(first + (not names_elsewhere), len(names)) if is_sample(n)]
+
+
+def _test_columns(names: list[str]) -> tuple[str, ...]:
+    """The statistics of edgeR and limma, whose names could be samples' but for the logFC."""
+    tested = any(name.startswith("logFC") for name in names)
+    return ("logCPM", "AveExpr", "t", "F", "LR", "B") if tested else ()
 
 
 def _check_is_header(corner: str, names: list[str]) -> None:
@@ -189,7 +199,7 @@ def _has_samples_in_rows(header: Header, hints: Hints) -> bool:
         matches = [len(set(listed(each, hints.samples)[1]) - {None}) for each in (names, rows)]
         if any(matches):
             return matches[1] > matches[0]
-    if hints.named(names, "gene") or hints.sample_times:
+    if hints.named(names, "gene") or hints.sample_times or _test_columns(names):
         return False
     across, down = _design_or_none(names[1:]), _design_or_none(rows)
     if across and (across.time_unit or across.replicates):
@@ -220,18 +230,25 @@ def _row_names(header: Header) -> int:
 def _turned(cells: pd.DataFrame, header: Header, hints: Hints) -> Table:
     """A row for each sample and a column for each gene."""
     names = header.names
+    cells = _without_footer(cells, header.margin)
 
     def describes_samples(n: int) -> bool:  # far to the right, "arm" or "Dose" is a gene
         roles = (*DESIGN, "sample", "unit", "name", "detail") if n < 10 else ("time", "replicate")
-        kind = hints.role(names[n])
+        kind = hints.role(names[n]) if names[n] or n <= header.margin else None
+        if kind == "condition" and kind not in hints.columns and _drifts(header.column(n)):
+            return False
         doubtful = kind in DESIGN and kind not in hints.columns and n > header.margin
         if kind in roles and not (doubtful and may_be_gene(names[n], header.column(n))):
             return True
         return header.shares[n] < 0.5
 
     facts = list(filter(describes_samples, range(len(names))))
-    columns = sorted(set(range(len(names))) - set(facts))
-    columns = [n for n in columns if names[n] and not hints.ignores(names[n])]
+    others = sorted(set(range(len(names))) - set(facts))
+    # Numbers without a heading, right of a gene's, stand under its merged cell.
+    under = unmerged([names[n] for n in others], groups=True)
+    gene_of = {n: gene for n, gene in zip(others, under, strict=True) if gene}
+    filled = (n for n in gene_of if names[n] or not math.isnan(header.shares[n]))
+    columns = [n for n in filled if not hints.ignores(gene_of[n])]
     if not columns:
         raise InputError(
             f"The columns {some_of(names)} hold no genes or values. "
@@ -239,7 +256,37 @@ def _turned(cells: pd.DataFrame, header: Header, hints: Hints) -> Table:
         )
     headings = distinct([names[n] or "sample" for n in facts])
     sheet = pd.DataFrame({name: texts(cells[n]) for name, n in zip(headings, facts, strict=True)})
-    samples, genes = texts(cells[_row_names(header)]), [names[n] for n in columns]
+    samples, genes = texts(cells[_row_names(header)]), [gene_of[n] for n in columns]
     values = _values(cells, columns, hints, samples, genes)
     note = f"The rows are samples, described by {some_of(headings, 10) or 'their names'}."
-    return Table(genes, values.T, samples, sheet, [note])
+    table = Table(genes, values.T, samples, sheet, [note])
+    return table if hints.named(sheet, "replicate", "subject") else _with_subcolumns(table)
+
+
+def _drifts(cells: list[str]) -> bool:
+    """Whether these are readings of one setting, as a plate reader's 29.9, 30.0 and 30.1 are."""
+    degrees = [float(cell) for cell in cells if re.fullmatch(r"\d\d(?:\.\d+)?", cell)]
+    return len(degrees) > 1 and 0 < max(degrees) - min(degrees) < 1
+
+
+def _without_footer(cells: pd.DataFrame, margin: int) -> pd.DataFrame:
+    """The rows above any totals and remarks, which are lone cells of text that name no time."""
+    while len(cells) > 1:
+        remark, *others = texts(cells.iloc[-1, margin:])
+        is_sample = any(others) or any(marked_times(remark)) or remark[-1:].isdigit()
+        if is_sample and not TALLY.fullmatch(remark):
+            break
+        cells = cells.iloc[:-1]
+    return cells
+
+
+def _with_subcolumns(table: Table) -> Table:
+    """Replicates, if every gene has the same number of columns side by side, as in Prism."""
+    genes = list(dict.fromkeys(_REPLICATE_SUFFIX.sub("", name) for name in table.genes))
+    repeats = len(table.genes) // len(genes)
+    suffixes = [name.removeprefix(genes[0]) for name in table.genes[:repeats]]
+    if repeats == 1 or table.genes != [gene + suffix for gene in genes for suffix in suffixes]:
+        return table
+    sheet = pd.concat([table.sheet] * repeats, ignore_index=True)
+    notes = [*table.notes, f"Each gene's {repeats} columns are taken as replicates."]
+    return Table(genes, table.values.reshape(len(genes), -1), table.samples * repeats, sheet, notes)

@@ -21,9 +21,9 @@ def long_table(cells: pd.DataFrame, header: Header, hints: Hints) -> Table | Non
     """The table spread into genes x samples, or None if its genes do not recur across samples."""
     names, roles = distinct(header.names), [hints.role(name) for name in header.names]
     keys = [n for n, kind in enumerate(roles) if kind in (*DESIGN, "sample")]
-    rest = [n for n, name in enumerate(names) if n not in keys and not hints.ignores(name)]
+    rest = [n for n in sorted(set(range(len(names))) - set(keys)) if not hints.ignores(names[n])]
     numeric = [n for n in rest if roles[n] in (None, "value") and header.shares[n] > 0.8]
-    gene = header.gene_column([n for n in rest if n not in numeric], hints)
+    gene = header.gene_column(sorted(set(rest) - set(numeric)), hints)
     valued = [n for n in rest if roles[n] == "value"]
     means = [n for n in rest if names[n].lower() in ("mean", "average", "median")]
     valued = [n for n in valued if names[n].lower() == "value"] or valued or numeric or means
@@ -34,7 +34,7 @@ def long_table(cells: pd.DataFrame, header: Header, hints: Hints) -> Table | Non
     codes = pd.DataFrame({gene: pd.factorize(labels)[0]})
     if 1.2 * (genes := _count(codes, gene)) > len(codes):
         return None
-    spare = [n for n in rest if n not in (gene, *valued) and roles[n] in (None, "detail", "name")]
+    spare = [n for n in sorted(set(rest) - {gene, *valued}) if roles[n] in (None, "detail", "name")]
     for n in (*keys, *spare):
         codes[n] = pd.factorize(cells[n])[0]
     if not keys:  # R's melt leaves a column that gives every gene the same few labels

@@ -33,9 +33,10 @@ _REPLICATES = [
     )
 ]
 _BATCH = re.compile(rf"{_NEW_WORD}batch{_LABEL}", re.IGNORECASE)
-_FILE = re.compile(  # folders, suffixes, and what STAR and Illumina's machines append
+_FILE = re.compile(  # folders, suffixes, and what sequencers and quantifiers append
     r"^\S*[/\\](?=\S*\.bam$)|(?:\.(?:bam|cel|gpr|counts|txt|gz|sorted|fastq))+$"
-    r"|[._]?Aligned\..*|_S\d+(?:_L00\d)?_R[12]_001.*",
+    r"|[._]?Aligned\..*|_S\d+(?:_L00\d)?_R[12]_001.*"
+    r"|/(?:quant\.sf|abundance\.\w+| (?:FPKM|TPM|reads).*)?$",
     re.IGNORECASE,
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}")
@@ -127,6 +128,14 @@ def from_pattern(names: Sequence[str], pattern: str) -> Design:
 
     times, unit = read_times(field("time") or [], names)
     return Design(times, unit, field("replicate"), field("condition"), field("batch"))
+
+
+def replicates_in(names: list[str]) -> tuple[list[str], list[str]]:
+    """The replicate and the condition in names without times, such as wt rep1; "" for none."""
+    labels, rests = _cut(names, _REPLICATES)
+    if labels is None:
+        return [""] * len(names), names
+    return labels, ["_".join(_TOKEN.findall(rest)).strip("_-") for rest in rests]
 
 
 def without_path(name: str) -> str:
@@ -263,7 +272,10 @@ def check_dots(numbers: Sequence[str], names: Sequence[str]) -> None:
     counted = (each == {str(n + 1) for n in range(len(each))} for each in endings.values())
     if len(endings) > 1 and all(counted):
         name = next(name for name in names if ".1" in name)
-        raise InputError(f"In {name!r}, .1 may be part of the time or number a replicate.")
+        raise InputError(
+            f"In {name!r}, .1 may be part of the time or number a replicate, as it does if R or "
+            "pandas renamed repeated times; a pattern that ends in {time}.{replicate} reads those."
+        )
 
 
 def _unmarked_replicates(

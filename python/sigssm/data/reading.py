@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sigssm.arrays import Labels
 from sigssm.data.cells import distinct, texts
 from sigssm.data.containers import naming, open_grids, open_h5ad
 from sigssm.data.design import design_of
 from sigssm.data.gene_names import with_distinct_genes
 from sigssm.data.grids import FrameGrid, check_size
 from sigssm.data.hints import Hints, Table
-from sigssm.data.joining import side_by_side
+from sigssm.data.joining import joined
 from sigssm.data.layouts import table_of
+from sigssm.data.names import replicates_in
 from sigssm.data.roles import role
 from sigssm.data.tables import TableSource, under_header
 from sigssm.data.timecourse import TimeCourse
@@ -49,7 +51,7 @@ def read(
     samples : a file or a DataFrame, optional
         A sample sheet: a row for each sample, with its name, time and anything else.
     sheet : a name or several, optional
-        The workbook's sheet. Several become conditions.
+        The workbook's sheet. Several become conditions, or replicates if named like rep1 and rep2.
     column : dict, optional
         The columns that hold the gene, value, time, replicate, batch or condition (a list for
         several factors), where their names do not say so.
@@ -168,7 +170,7 @@ def _from_sheets(
     if not courses or (wanted and refusals):
         raise InputError("\n".join(refusals[:10]))
     if wanted:
-        return _joined(courses)
+        return _joined_sheets(courses)
     if len(courses) > 1:
         raise InputError(
             f"Several sheets hold time courses: {some_of(courses, 20)}. Choose with --sheet NAME, "
@@ -178,11 +180,23 @@ def _from_sheets(
     return data.replace(notes=[f"Read sheet {name}; no other holds a time course.", *data.notes])
 
 
-def _joined(sheets: dict[str, TimeCourse]) -> TimeCourse:
-    """Sheets side by side, as conditions, with their genes matched by name."""
-    renamed = {}
-    for name, part in sheets.items():
-        several = len(part.condition_names) > 1
-        conditions = [f"{name}_{each}" if several else name for each in part.conditions]
-        renamed[name] = part.replace(conditions=conditions)
-    return side_by_side(renamed)
+def _joined_sheets(sheets: dict[str, TimeCourse]) -> TimeCourse:
+    """Sheets side by side, as conditions or replicates, with their genes matched by name."""
+    renamed = {
+        name: part.replace(
+            replicates=_within(replicate, part.replicates),
+            conditions=_within(condition, part.conditions),
+        )
+        for (name, part), replicate, condition in zip(
+            sheets.items(), *replicates_in(list(sheets)), strict=True
+        )
+    }
+    return joined(renamed)
+
+
+def _within(outer: str, labels: Labels) -> list[str]:
+    """A sheet's labels, told apart from other sheets' by what its name says, if anything."""
+    if not outer:
+        return list(labels)
+    several = len(set(labels)) > 1
+    return [f"{outer}_{label}" if several else outer for label in labels]

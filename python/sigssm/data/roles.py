@@ -22,18 +22,22 @@ _ROLES = {
     rf"|culture|series|experiment){_ID}",
     "sample": rf"(?:samples?|array|library|file|title){_ID}",
     "gene": rf"(?:\w+ )?(?:{_GENE}){_ID}",
-    "name": r"|x|u?id|id ref|identifier|names?|variable|index|unnamed|uniqid|accession|no|nr",
+    "name": r"|x|u?id|id ref|identifier|(?:row )?names?|variable|index|unnamed|uniqid|accession"
+    r"|no|nr",
     "value": r"(?:\w+ )?(?:values?|expr(?:ession)?|exprs|counts?|cts|tpm|[fr]pkm|cpm|c[tq]|signal"
     r"|intensity|abundance|ratio)(?<!\b[pq] value)",
     "condition": r"(?:\w+ )?(?:cond(?:ition)?|treatment|strain|genotype|group|tissue|cell ?(?:line"
     r"|type)|dose|agent|infection|diet|medium|stress|stimulus|disease|drug|temperature)s?(?: .*)?",
     "statistic": r"gid|aid|[eg]weight|[eg]order|spot|row|chr(?:om(?:osome)?)?|start|end|stop|strand"
     r"|(?:\w+ )?(?:length|mean|average|median|sd|max|score|rank|cluster|total)|gc|gi|fdr"
-    r"|(?:adj )?[pq] ?(?:val(?:ue)?|adj)?",
+    r"|(?:adj |detection )?[pq] ?(?:val(?:ue)?|adj)?|(?:log )?(?:fc|fold change)|lfc se|stat"
+    r"|copies",
     "detail": r"(?:\w+ )?(?:sex|gender|lane|run|plate|well|slide|operator|date|barcode|source|cage"
     r"|description|notes?|comments?|remarks?|size|factors?|rin)(?: .*)?",
 }
 _PATTERNS = {name: re.compile(pattern) for name, pattern in _ROLES.items()}
+# As in log2FC, GEO's time:ch1, pandas' Unnamed: 0 and ArrayExpress' Factor Value[time].
+_AFFIX = re.compile(r"(?i)log\d+|:ch1$|^unnamed: \d+$|^(?:factor ?value|characteristics) ?\[")
 
 DESIGN = ("time", "age", "replicate", "subject", "batch", "condition")
 
@@ -61,7 +65,7 @@ def may_be_gene(name: str, cells: list[str]) -> bool:
 @lru_cache(2**17)  # a table may have a column for each gene
 def role(name: str) -> str | None:
     """The role that a name suggests. With a digit, it is more likely a gene's or a sample's."""
-    text = " ".join(words(re.sub(r"(?i)log\d+|:ch1$|^unnamed: \d+$", " ", name[:100])))
+    text = " ".join(words(_AFFIX.sub(" ", name[:100])))
     if any(map(str.isdigit, text)) or name == "T":  # a gene
         return None
     return next((name for name, pattern in _PATTERNS.items() if pattern.fullmatch(text)), None)

@@ -63,6 +63,8 @@ class TimeCourse:
     ) -> None:
         if genes is None and isinstance(values, pd.DataFrame):
             genes = values.index
+        if getattr(getattr(times, "dtype", None), "kind", None) in ("m", "M"):
+            raise InputError("times must be numbers, such as elapsed / pd.Timedelta(hours=1).")
         values, times = _numbers("values", values), _numbers("times", times)
         if values.ndim != 2 or values.size == 0:
             raise InputError(

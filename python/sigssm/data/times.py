@@ -27,7 +27,8 @@ _START, _END = r"(?<![^\W\d_])", r"(?![^\W\d_])"  # of a word
 _WORD = rf"(?:{_START}(?:time[ _]?(?:point)?[ _=:.]?|tp?=?|[zc]t|e(?=\d+\.5)))"
 # A hyphen after a word is a separator, and after a separator a minus.
 NUMBER = r"(?P<number>(?:(?<![^\s_(=:])-)?(?<!\d)\d{1,9}(?:[.,p]\d+)?(?!\d))"
-CLOCK = re.compile(r"(\d{1,9}):(\d\d):(\d\d)")
+# Durations, as spreadsheets, plate readers and pandas write them.
+CLOCK = re.compile(r"(?:(-?\d{1,9})(?: days?,? \+?|\.))?(\d{1,9}):(\d\d):(\d\d(?:\.\d+)?)")
 
 # From the surest to the least sure: D3 may be a donor, and 3D a kind of culture.
 _FORMS = [
@@ -95,7 +96,10 @@ def read_times(
         if is_number(cell):
             times.append(Time(number, usual))
         elif clock := CLOCK.fullmatch(cell):
-            times.append(Time(int(clock[1]) * 60 + int(clock[2]) + int(clock[3]) / 60, "min"))
+            days, hours, minutes, seconds = map(float, clock.groups("0"))
+            times.append(Time((days * 24 + hours) * 60 + minutes + seconds / 60, "min"))
+        elif short := re.fullmatch(r"(\d{1,9}):([0-5]\d)", cell):  # in minutes or in seconds
+            times.append(Time(int(short[1]) * 60 + int(short[2])))
         elif len(marked) == 1:
             time = time_of(marked[0])
             times.append(time._replace(unit=time.unit or usual))
