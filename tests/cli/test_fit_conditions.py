@@ -49,6 +49,8 @@ def test_a_file_for_each_condition(command, data):
     assert "heat against mock" in command("fit", "heat.tsv", "mock.tsv", *quick, "-o", "out")
     alone = sigssm.fit(data.subset(condition="mock"), 2, restarts=3)
     assert sigssm.load("out.mock.model.npz").loglik == alone.loglik
+    printed = command("fit", "mock.tsv", *quick, "--control", "mock", "-o", "out")
+    assert "Ignored --control, --shuffles, since no conditions" in printed
     assert "given twice" in command("fit", "mock.tsv", "./mock.tsv", "-o", "out", status=2)
 
 

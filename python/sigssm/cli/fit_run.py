@@ -9,6 +9,7 @@ import pandas as pd
 
 import sigssm
 from sigssm import Network, Selection, TimeCourse, genesets
+from sigssm.cli import options
 from sigssm.cli.conditions import control_of, try_each
 from sigssm.cli.fit_conditions import with_genes, with_networks
 from sigssm.cli.output import Output, file_labels
@@ -45,7 +46,9 @@ class Run:
         """Run every job. Also returns why any condition could not be fitted."""
         prefix, whole, names = self.output.prefix, self._results(), self.data.condition_names
         sets = self.gene_sets and genesets.read(self.gene_sets, self.data.genes, self.set_column)
-        if len(names) == 1 or self.settings["pool"]:
+        single = len(names) == 1 or self.settings["pool"]
+        self._name_idle_options(single)
+        if single:
             fit = self._fit(whole, sets)
             return Findings(prefix, fit.results, {prefix: fit}), []
 
@@ -69,6 +72,18 @@ class Run:
             if self.control is None:
                 findings = findings.noting(f"Took {control} as the control; --control sets it.")
         return findings, refusals
+
+    def _name_idle_options(self, single: bool) -> None:
+        fitting = ("k", "g", "criterion", "restarts", "initial", "prior", "tol", "max_iter")
+        cases = [
+            (fitting, self.ssm, "--ssm applies a model as it is"),
+            (("control", "shuffles"), single or self.ssm, "no conditions are compared"),
+            (("pvalues",), not self.ssm, "there is no --ssm"),
+            (("set_column",), not self.gene_sets, "there are no --gene-sets"),
+        ]
+        for names, unused, reason in cases:
+            if unused and (idle := options.typed(names)):
+                self.output.say(f"Ignored {', '.join(idle)}, since {reason}.")
 
     def _placement(self) -> dict[str, Any]:
         return {name: self.settings[name] for name in ("seed", "threads")}

@@ -6,11 +6,11 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-import click
 import pandas as pd
 
 import sigssm
 from sigssm import Model, Network, TimeCourse, genesets, jobs
+from sigssm.cli import options
 from sigssm.cli.direct import Direct
 from sigssm.cli.edge_tests import EdgeTester
 from sigssm.cli.output import Output
@@ -105,11 +105,9 @@ class Run:
             (("resamples", "fdr"), self.tested, "--test"),
             (reading, self.data or self.direct, "a DATA file"),
         ]
-        source = click.get_current_context().get_parameter_source
         for names, given, needed in needs:
-            for name in () if given else names:
-                if source(name) is click.core.ParameterSource.COMMANDLINE:
-                    raise InputError(f"--{name.replace('_', '-')} needs {needed}.")
+            if not given and (idle := options.typed(names)):
+                raise InputError(f"{idle[0]} needs {needed}.")
 
     def _read(self) -> tuple[Model | None, TimeCourse | None, pd.Index]:
         if self.direct is not None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +52,17 @@ def usable_prefix(ctx: click.Context, param: click.Parameter, prefix: str) -> st
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise click.BadParameter(f"cannot write in {folder}.")
     return prefix
+
+
+def typed(names: Iterable[str]) -> list[str]:
+    """Those of the running command's options that the user gave, as `--name`."""
+    context = click.get_current_context()
+    wanted, command_line = set(names), click.core.ParameterSource.COMMANDLINE
+    return [
+        option.opts[-1]
+        for option in context.command.params
+        if option.name in wanted and context.get_parameter_source(option.name) is command_line
+    ]
 
 
 existing_file = click.Path(exists=True, dir_okay=False)
