@@ -9,9 +9,10 @@ example: $(VENV)/bin/pip
 	$(VENV)/bin/sigssm simulate -o example.tsv
 	$(VENV)/bin/sigssm fit example.tsv -o example
 
+# The tests fill every core, so the threads of their oracles' BLAS would only wait.
 test: $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet $(PIP_FLAGS) '.[test]'
-	$(VENV)/bin/pytest -n auto
+	OPENBLAS_NUM_THREADS=1 $(VENV)/bin/pytest -n auto
 
 reference: $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet '.[docs]'

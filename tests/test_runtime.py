@@ -59,7 +59,8 @@ pools = threadpoolctl.threadpool_info()
 print(*(pool["num_threads"] for pool in pools if ".libs" in pool["filepath"]
         and "sigssm" not in pool["filepath"]))
 """
-    assert python(code) == python(code.replace(FIT, ""))
+    two = {"OPENBLAS_NUM_THREADS": "2"}
+    assert python(code, **two) == python(code.replace(FIT, ""), **two)
 
 
 def test_help_imports_nothing_heavy():

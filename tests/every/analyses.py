@@ -24,6 +24,7 @@ ANALYSES = {
     "compare": lambda **on: sigssm.compare(conditions, 2, top=30, restarts=2, **on).edges,
     "motifs": lambda **on: model.network(top=100).motifs(20, **on),
     "direct": lambda **on: sigssm.direct_network(data, data.genes[:3], None, 0, **on).edges,
+    "mixed": lambda **on: sigssm.mixed.fit_genes(conditions, **on),
     "regression": lambda **on: sigssm.tfa.regression(bound, binding, **on).links,
     "gene_specific": lambda **on: sigssm.tfa.gene_specific(bound, binding, **on).links,
     "concentration": lambda **on: sigssm.tfa.concentration(bound, binding, restarts=2, **on).links,

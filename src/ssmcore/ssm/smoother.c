@@ -389,11 +389,13 @@ SPECIALISED double smooth(int k, ssm_smoother *s, const ssm_smoother_input *in,
 double SSM_VARIANT(ssm_smooth)(ssm_smoother *s, const ssm_smoother_input *input,
                                ssm_moments *moments, const ssm_paths *paths)
 {
-    /* A constant k lets the short loops unroll. */
+    /* A constant k lets the short loops unroll. That is slow to compile, so x86 processors older
+     * than AVX2 go without. */
 #define CASE(k)                                                                                    \
     case k:                                                                                        \
         return smooth(k, s, input, moments, paths)
     switch (s->k) {
+#if defined(__AVX2__) || !defined(__x86_64__)
         CASE(2);
         CASE(3);
         CASE(4);
@@ -401,6 +403,7 @@ double SSM_VARIANT(ssm_smooth)(ssm_smoother *s, const ssm_smoother_input *input,
         CASE(6);
         CASE(7);
         CASE(8);
+#endif
     default:
         return smooth(s->k, s, input, moments, paths);
     }
