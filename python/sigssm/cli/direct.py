@@ -121,10 +121,8 @@ def direct_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def with_direct(direct: bool, **others: Any) -> None:
         chosen = {field.name: others.pop(field.name) for field in fields(Direct)}
-        source = click.get_current_context().get_parameter_source
-        for name in () if direct else chosen:
-            if source(name) is click.core.ParameterSource.COMMANDLINE:
-                raise click.UsageError(f"--{name.replace('_', '-')} needs --direct.")
+        if not direct and (idle := options.typed(chosen)):
+            raise click.UsageError(f"{idle[0]} needs --direct.")
         command(direct=Direct(**chosen) if direct else None, **others)
 
     decorated: Callable[..., None] = with_direct

@@ -1,6 +1,7 @@
 """A cross-check on k: clustering the genes' profiles with Gaussian mixtures."""
 
 import warnings
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
@@ -72,30 +73,32 @@ class Mixtures:
 
     def run(self, numbers: Integers, threads: int, monitor: jobs.Monitor) -> Floats:
         rows = np.empty((len(numbers), 2))
-        for row, number in zip(rows, numbers, strict=True):
+        for row, mixture in zip(rows, self.fitted(numbers), strict=True):
             if monitor.counters[1]:
                 raise KeyboardInterrupt
-            mixture = self.fit(number)
             row[:] = mixture.bic(self.points), mixture.converged_
             monitor.counters[0] += 1
         return rows
 
-    def fit(self, number: int) -> Any:
+    def fitted(self, numbers: Iterable[int]) -> Iterator[Any]:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.mixture import GaussianMixture
-        from threadpoolctl import threadpool_limits
+        from threadpoolctl import ThreadpoolController
 
-        fewer, family = divmod(int(number), len(FAMILIES))
-        mixture = GaussianMixture(
-            fewer + 1,
-            covariance_type=FAMILIES[family],
-            reg_covar=VARIANCE_FLOOR * self.points.var(axis=0).mean(),
-            random_state=np.random.RandomState(np.random.MT19937(self.seed)),
-        )
-        # Threads would change the last bits, and the table says which fits did not converge.
-        quiet = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
-        with threadpool_limits(1), quiet:
-            return mixture.fit(self.points)
+        pools = ThreadpoolController()  # finding them takes longer than a small fit
+        for number in numbers:
+            fewer, family = divmod(int(number), len(FAMILIES))
+            mixture = GaussianMixture(
+                fewer + 1,
+                covariance_type=FAMILIES[family],
+                reg_covar=VARIANCE_FLOOR * self.points.var(axis=0).mean(),
+                random_state=np.random.RandomState(np.random.MT19937(self.seed)),
+            )
+            # Threads would change the last bits, and the table says which fits did not converge.
+            quiet = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
+            with pools.limit(limits=1), quiet:
+                mixture.fit(self.points)
+            yield mixture
 
 
 def cluster_profiles(
@@ -125,7 +128,7 @@ def cluster_profiles(
         "chosen": np.arange(len(bic)) == bic.argmin(),
     }
 
-    shares = batch.fit(int(bic.argmin())).predict_proba(batch.points)
+    shares = next(batch.fitted([int(bic.argmin())])).predict_proba(batch.points)
     shares = shares[:, np.argsort(-shares.sum(axis=0), kind="stable")]
     genes = {"cluster": shares.argmax(axis=1) + 1, "probability": shares.max(axis=1)}
     return Clustering(pd.DataFrame(columns, index).reset_index(), pd.DataFrame(genes, data.genes))
