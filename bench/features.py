@@ -26,8 +26,8 @@ REGULATORS = 23
 # The call, and the command that does the same
 FEATURES = {
     "prepare": (
-        lambda on: sigssm.prepare(on.counts, counts=True, genes="responding"),
-        "prepare counts.tsv --counts --genes responding",
+        lambda on: sigssm.prepare(on.counts, counts=True, genes=150),
+        "prepare counts.tsv --counts --genes 150",
     ),
     "fit": (lambda on: sigssm.fit(on.control), "fit control.tsv --genes all"),
     "compare": (lambda on: sigssm.compare(on.both, 5), "fit both.tsv -k 5 --genes all"),

@@ -17,7 +17,9 @@ def placement(request):
         with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
             yield {"executor": pool}
     else:
-        local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+        # Even with no dashboard it serves HTTP, by default on a port that may be taken.
+        local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+        local["scheduler_kwargs"] = {"dashboard": False}
         with LocalCluster(n_workers=2, **local) as cluster, cluster.get_client() as client:
             yield {"executor": client.get_executor()}
 
