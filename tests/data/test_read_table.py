@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 from sigssm import InputError
 from sigssm.data import containers
-from sigssm.data.tables import as_numbers, read_table
+from sigssm.data.tables import as_numbers, read_names, read_table
 from sigssm.files import write_table
 
 TEXT = "source,target,weight\nNA,007,1.5\nGAL4,Roë,\nSWI4,CLN2,-2\n"
@@ -111,3 +111,17 @@ def test_numbers(cells, expected):
 def test_other_text_is_refused(cell, message):
     with pytest.raises(InputError, match=message):
         as_numbers(pd.DataFrame({"w": ["1", "2"], "x": ["3", cell]}))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "HSP12\nNA\n7157\n",
+        "Gene ID,note\nHSP12,a\nNA,b\n7157,c\n",
+        "HSP12, NA, 7157\n",
+        '"x"\n"1" "HSP12"\n"2" "NA"\n"3" "7157"\n',
+        ",gene\n40,HSP12\n7,NA\n12,7157\n",
+    ],
+)
+def test_lists_of_genes(saved, content):
+    assert read_names(saved(content)) == ["HSP12", "NA", "7157"]

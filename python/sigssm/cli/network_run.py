@@ -17,7 +17,7 @@ from sigssm.cli.output import Output
 from sigssm.cli.preparation import Preparation
 from sigssm.cli.reporting import Reporter
 from sigssm.cli.source import Reader
-from sigssm.data.tables import read_table
+from sigssm.data.tables import read_names
 from sigssm.errors import InputError, one_of
 from sigssm.network.lowrank import DEFAULT_TOP
 from sigssm.report import fit_results
@@ -156,7 +156,7 @@ class Run:
             elif name in sets:
                 seeds += sets[name]
             elif os.path.isfile(name):
-                seeds += read_table(name, header=False).iloc[:, 0].tolist()
+                seeds += read_names(name)
             else:
                 seeds += name.split(",")
         return seeds

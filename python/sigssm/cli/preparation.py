@@ -48,7 +48,7 @@ class Preparation:
 
 
 def _gene_choice(text: str) -> Any:
-    from sigssm.data.tables import read_table
+    from sigssm.data.tables import read_names
 
     if text.lower() in ("all", "auto", "responding"):
         return text.lower()
@@ -58,7 +58,7 @@ def _gene_choice(text: str) -> Any:
         raise InputError(
             f"--genes must be all, responding, a number or a file; there is no file {text}."
         )
-    return read_table(text, header=False).iloc[:, 0].tolist()
+    return read_names(text)
 
 
 def preparation_options(command: Callable[..., None]) -> Callable[..., None]:

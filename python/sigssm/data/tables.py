@@ -8,6 +8,7 @@ import pandas as pd
 from sigssm.data.cells import distinct, is_number, label, to_numbers
 from sigssm.data.containers import naming, open_grids
 from sigssm.data.grids import COMMENT, Grid
+from sigssm.data.roles import role
 from sigssm.errors import InputError, some_of
 from sigssm.files import PathLike
 
@@ -30,6 +31,19 @@ def read_table(source: TableSource, *, header: bool = True) -> pd.DataFrame:
                 f"The sheets {some_of(tables)} all hold tables. Save the one to use by itself."
             )
         return under_header(grids[tables[0]]) if header else _without_header(grids[tables[0]])
+
+
+def read_names(path: PathLike) -> list[str]:
+    """A list of genes: a file's only line, or its first column past any row numbers and heading."""
+    table = read_table(path, header=False)
+    if len(table) == 1:
+        return list(filter(None, table.iloc[0]))
+    heading, *names = table[0]
+    numbered = table.shape[1] > 1 and all(map(str.isdigit, names)) and not heading.isdigit()
+    if numbered and not (heading and table.iloc[0, -1]):  # R and pandas leave these unheaded
+        heading, names = "", table[1].tolist()[1:]
+    is_heading = heading.lower() in ("x", "id", "name", "names") or role(heading) == "gene"
+    return list(filter(None, names if is_heading else [heading, *names]))
 
 
 def as_numbers(cells: Any) -> Any:
