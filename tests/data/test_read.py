@@ -203,6 +203,7 @@ def test_options_settle_a_file(read, text, options):
         ("gene,0,5\na,1,2\ngene,0,5\na,3,4\n", {}, "second table"),
         ("gene,0,5,gene,0,5\na,1,2,b,3,4\nb,5,6,a,7,8\n", {}, "second table"),
         (",,wt,,,ko,\ngene,0,2,4,0,2,4\na,1,2,3,4,5,6\n", {}, "Column 2 is in no group"),
+        ("time,a,b,c,\n0,1,2,3,2.5\n5,4,5,6,5.5\n", {}, "Column 5 holds numbers"),
         ("gene,0,5\na,5%,6%\nb,1,2\n", {}, "'5%' of a"),
         ("@time,,5\na,1,2\nb,3,4\n", {}, "time of sample in column 2"),
         ("@time\t0\t1,440\na\t1\t2\n", {}, "1,440 may set off thousands"),
@@ -331,9 +332,19 @@ def test_plate_readers(read, text):
     assert (list(data.times), data.values.tolist()) == ([0, 30, 1500], [[1, 2, 3], [4, 5, 6]])
 
 
-@pytest.mark.parametrize("header", ["a,a,b,b", "a,,b,", "a_rep1,a_rep2,b_rep1,b_rep2"])
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Time,a,a,b,b",
+        "Time,a,,b,",
+        "Time,a_rep1,a_rep2,b_rep1,b_rep2",
+        ",a,,b,\nTime,1,2,1,2",
+        "Time,a,,b,\n,Rep 1,Rep 2,Rep 1,Rep 2",
+        "Time,a,a,b,b\nmin,AU,AU,AU,AU",
+    ],
+)
 def test_replicates_side_by_side_under_each_gene(read, header):
-    data = read(f"Time,{header}\n0,1,3,5,7\n5,2,4,6,8\n")
+    data = read(f"{header}\n0,1,3,5,7\n5,2,4,6,8\n")
     assert (list(data.genes), data.values.tolist()) == (["a", "b"], [[1, 2, 3, 4], [5, 6, 7, 8]])
     assert (list(data.times), list(data.replicates)) == ([0, 5, 0, 5], ["1", "1", "2", "2"])
 
@@ -370,6 +381,8 @@ def test_groups_of_unequal_size(read):
 
 
 def test_numbers_as_gene_names(read):
+    for header in ("@time,0,0,5,5\n@replicate,1,2,1,2", "Time,0,0,5,5\n,1,2,1,2"):
+        assert list(read(header + "\n0,1.5,2,3,4\n7,3.5,4,5,6\n").genes) == ["0", "7"]
     assert list(read(",g0,g1,g2\n0,1,2,3\n5,3,4,5\n").times) == [0, 5]
     assert list(read("0,5\n7157,1,2\n1956,3,4\n").genes) == ["7157", "1956"]
     assert list(read("time,0,5\n7157,1,2\n1956,3,4\n").genes) == ["7157", "1956"]

@@ -132,6 +132,17 @@ def to_numbers(
     return values
 
 
+def named_numbers(
+    cells: pd.DataFrame, columns: list[int], decimal: str | None, rows: list[str], names: list[str]
+) -> Floats:
+    """`to_numbers` for rows and columns that have names."""
+
+    def where(row: int, column: int) -> str:
+        return f"of {rows[row]} (column {columns[column] + 1}, {names[column]})"
+
+    return to_numbers(cells, columns, decimal, where)
+
+
 def _number(cell: str, decimal: str) -> float:
     text = cell.strip()
     if text.lower() in MISSING:

@@ -13,6 +13,7 @@ from sigssm.data.grids import COMMENT, FrameGrid, Grid
 from sigssm.data.hints import Hints
 from sigssm.data.roles import DESIGN, may_be_gene, role
 from sigssm.data.tables import extent, header_row, is_one_short
+from sigssm.data.times import unit_of
 from sigssm.errors import InputError
 
 
@@ -95,7 +96,8 @@ def header_of(grid: Grid) -> Header:
     above = _sparse_rows(top[:first], margin)
     start = min(least, len(top))
     # Under merged times, the first full row may already be a gene's.
-    timed = _has_digits(above[-1:]) and above[-1] is top[first - 1] and least == first + 1
+    timed = _has_digits(above[-1:]) or (above and role(_label(above[-1], margin)) == "time")
+    timed = timed and above[-1] is top[first - 1] and least == first + 1
     if timed and sum(map(bool, above[-1])) > 1 and not _is_header(top[first], above, margin):
         first, start, above = first - 1, first, above[:-1]
     several_levels = isinstance(grid, FrameGrid) and grid.above > 1
@@ -107,9 +109,12 @@ def header_of(grid: Grid) -> Header:
     if _is_one_short(rows[0], body):
         rows[0] = ["", *rows[0]]
     width = max(map(extent, rows + body))
+    rows, body = _padded(above + rows, width), _padded(body, width)
+    if _has_subheadings(rows, body, margin):
+        rows[0][margin] = f"{rows[0][margin]} {rows.pop()[margin]}".strip()
     facts: dict[str, list[str]] = {}
     levels: list[list[str]] = []
-    for row in _padded(above + rows, width):
+    for row in rows:
         name, cells = _label(row, margin), row if several_levels else list(map(label, row))
         if role(name) in (*DESIGN, "unit") or name.startswith("@"):
             facts[name] = cells
@@ -118,7 +123,24 @@ def header_of(grid: Grid) -> Header:
         elif role(name) != "statistic" and not COMMENT.match(name):
             facts[name] = cells
     fullest = max([*levels, *facts.values()], key=lambda row: sum(map(bool, row[margin + 1 :])))
-    return Header(fullest, facts, levels, start, _padded(body, width), margin)
+    return Header(fullest, facts, levels, start, body, margin)
+
+
+def _has_subheadings(rows: list[list[str]], body: list[list[str]], margin: int) -> bool:
+    """Whether times run down the side, and a second heading only counts replicates or is a unit."""
+    if len(rows) != 2:
+        return False
+    corners, genes, labels = [row[margin] for row in rows], *(row[margin + 1 :] for row in rows)
+    timed = "time" in map(role, corners) and any(not each or unit_of(each) for each in corners)
+    times = [row[margin] for row in body]
+    if not timed or times[:2] == ["1", "2"] or any(map(is_number, genes)):
+        return False
+    if not all(re.fullmatch(r"-?\d{1,3}(?:[.,:]\d+)*", time) for time in times):
+        return False
+    counts = [re.sub(r"(?i)^r(?:ep|eplicate)?\W*", "", cell) for cell in labels]
+    size = len(set(counts))
+    counted = size and counts == [str(n % size + 1) for n in range(len(counts))]
+    return len(set(genes)) > 1 and (size == 1 or bool(counted and size < len(counts)))
 
 
 def _sparse_rows(rows: list[list[str]], margin: int) -> list[list[str]]:
@@ -165,8 +187,11 @@ def _has_digits(rows: list[list[str]]) -> bool:
 
 
 def _is_one_short(header: list[str], body: list[list[str]]) -> bool:
-    """As for any table, unless that would set the genes' heading over values."""
+    """As for any table, unless that would set the heading of the genes or times over values."""
     if header[0].startswith("@") or not is_one_short(header, body):
+        return False
+    firsts = [row[0] for row in body]
+    if role(header[0]) == "time" and firsts[0] == "0" and firsts[1:2] != ["1"]:
         return False
     over_values = any(is_number(row[1]) and not is_number(row[0]) for row in body if len(row) > 1)
     return not (role(header[0]) in ("gene", "name") and over_values)

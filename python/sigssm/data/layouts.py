@@ -2,27 +2,23 @@
 
 import math
 import re
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from sigssm.arrays import Floats
 from sigssm.data import geo
-from sigssm.data.cells import decimal_mark, distinct, is_number, texts, to_numbers
-from sigssm.data.gene_names import TALLY
+from sigssm.data.cells import decimal_mark, is_number, named_numbers, texts
 from sigssm.data.grids import FrameGrid, Grid, TextGrid
-from sigssm.data.header import Header, header_of, unmerged
+from sigssm.data.header import Header, header_of
 from sigssm.data.hints import Hints, Table, listed
 from sigssm.data.long_tables import long_table
-from sigssm.data.names import Design, check_dots, from_names
-from sigssm.data.roles import DESIGN, may_be_gene, role
+from sigssm.data.names import check_dots
+from sigssm.data.roles import role, statistics_among
 from sigssm.data.tables import check_width
 from sigssm.data.times import marked_times, read_times
+from sigssm.data.turned_tables import has_samples_in_rows, turned_table
 from sigssm.errors import InputError, some_of
-
-_REPLICATE_SUFFIX = re.compile(r"(?i)[ _.-]rep(?:licate)?[ _]?\d+$")
 
 
 def table_of(grid: Grid, hints: Hints) -> Table:
@@ -62,8 +58,8 @@ def table_of(grid: Grid, hints: Hints) -> Table:
     table = None
     if not header.marked and described.empty and len(header.levels) + len(header.facts) == 1:
         table = long_table(cells, header, hints)
-        if table is None and _has_samples_in_rows(header, hints):
-            table = _turned(cells, header, hints)
+        if table is None and has_samples_in_rows(header, hints):
+            table = turned_table(cells, header, hints)
     table = table or _wide(cells, header, hints, described)
     return replace(table, notes=table.notes + notes)
 
@@ -119,7 +115,8 @@ def _wide(cells: pd.DataFrame, header: Header, hints: Hints, described: pd.DataF
         )
     if facts := [name for name in header.facts if not name.startswith("@")]:
         notes.append(f"Rows that describe the samples: {some_of(facts, 10)}.")
-    table = Table(genes, _values(cells, columns, hints, genes, names), names, sheet, notes)
+    values = named_numbers(cells, columns, hints.decimal, genes, names)
+    table = Table(genes, values, names, sheet, notes)
     if any(name.lower() == "@primarykeygroupid" for name in header.facts):  # EDF's comments
         return table.without([n for n, name in enumerate(genes) if name.startswith(tuple("#$@"))])
     return table
@@ -147,7 +144,7 @@ def _sample_columns(header: Header, hints: Hints) -> list[int]:
     rows = [None] * len(names) if hints.samples is None else listed(names, hints.samples)[1]
     times = [row for name, row in header.facts.items() if role(name) == "time"]
     shares = header.shares
-    tests = _test_columns(names)
+    tests = statistics_among(names)
 
     def numbered(n: int) -> bool:
         return role(names[n]) is None and any(re.search(r"\d", row[n]) for row in headings)
@@ -165,12 +162,6 @@ def _sample_columns(header: Header, hints: Hints) -> list[int]:
     return [n for n in range(first + (not names_elsewhere), len(names)) if is_sample(n)]
 
 
-def _test_columns(names: list[str]) -> tuple[str, ...]:
-    """The statistics of edgeR and limma, whose names could be samples' but for the logFC."""
-    tested = any(name.startswith("logFC") for name in names)
-    return ("logCPM", "AveExpr", "t", "F", "LR", "B") if tested else ()
-
-
 def _check_is_header(corner: str, names: list[str]) -> None:
     """A first gene's values must not pass for times."""
     if role(corner) is None and all(map(is_number, names)):
@@ -181,112 +172,3 @@ def _check_is_header(corner: str, names: list[str]) -> None:
                 f"The first row, {corner}, looks like a gene and not a header. Add a header or, "
                 "if its numbers are times, give --name-pattern '{time}'."
             )
-
-
-def _values(
-    cells: pd.DataFrame, columns: list[int], hints: Hints, rows: list[str], names: list[str]
-) -> Floats:
-    def where(row: int, column: int) -> str:
-        return f"of {rows[row]} (column {columns[column] + 1}, {names[column]})"
-
-    return to_numbers(cells, columns, hints.decimal, where)
-
-
-def _has_samples_in_rows(header: Header, hints: Hints) -> bool:
-    """Whether it is the rows, more than the columns, that have times or the names of samples."""
-    names, rows = header.names, header.column(_row_names(header))
-    if hints.samples is not None:
-        matches = [len(set(listed(each, hints.samples)[1]) - {None}) for each in (names, rows)]
-        if any(matches):
-            return matches[1] > matches[0]
-    if hints.named(names, "gene") or hints.sample_times or _test_columns(names):
-        return False
-    across, down = _design_or_none(names[1:]), _design_or_none(rows)
-    if across and (across.time_unit or across.replicates):
-        return False
-    if times := hints.named(names, "time", "age"):
-        heads_a_row = times == names[:1] and across and all(map(is_number, names[1:]))
-        return not heads_a_row or bool(across and 0 not in across.times and is_number(rows[0]))
-    if down is None:
-        return False
-    if down.replicates or hints.role(names[0]) == "sample":
-        return True
-    from_zero = rows[0] == "0" and rows[1:3] != ["1", "2"][: len(rows) - 1]  # not row numbers
-    marked = down.time_unit or from_zero or (down.conditions and len(names) > len(rows))
-    return across is None and bool(marked)
-
-
-def _design_or_none(names: list[str]) -> Design | None:
-    with suppress(InputError):
-        return from_names(names[:300]) if names else None
-    return None
-
-
-def _row_names(header: Header) -> int:
-    """The first column of text, or else the first."""
-    return next((n for n in range(len(header.names))[:10] if header.shares[n] < 0.5), 0)
-
-
-def _turned(cells: pd.DataFrame, header: Header, hints: Hints) -> Table:
-    """A row for each sample and a column for each gene."""
-    names = header.names
-    cells = _without_footer(cells, header.margin)
-
-    def describes_samples(n: int) -> bool:  # far to the right, "arm" or "Dose" is a gene
-        roles = (*DESIGN, "sample", "unit", "name", "detail") if n < 10 else ("time", "replicate")
-        kind = hints.role(names[n]) if names[n] or n <= header.margin else None
-        if kind == "condition" and kind not in hints.columns and _drifts(header.column(n)):
-            return False
-        doubtful = kind in DESIGN and kind not in hints.columns and n > header.margin
-        if kind in roles and not (doubtful and may_be_gene(names[n], header.column(n))):
-            return True
-        return header.shares[n] < 0.5
-
-    facts = list(filter(describes_samples, range(len(names))))
-    others = sorted(set(range(len(names))) - set(facts))
-    # Numbers without a heading, right of a gene's, stand under its merged cell.
-    under = unmerged([names[n] for n in others], groups=True)
-    gene_of = {n: gene for n, gene in zip(others, under, strict=True) if gene}
-    filled = (n for n in gene_of if names[n] or not math.isnan(header.shares[n]))
-    columns = [n for n in filled if not hints.ignores(gene_of[n])]
-    if not columns:
-        raise InputError(
-            f"The columns {some_of(names)} hold no genes or values. "
-            "If this is the sample sheet, give it as --samples."
-        )
-    headings = distinct([names[n] or "sample" for n in facts])
-    sheet = pd.DataFrame({name: texts(cells[n]) for name, n in zip(headings, facts, strict=True)})
-    samples, genes = texts(cells[_row_names(header)]), [gene_of[n] for n in columns]
-    values = _values(cells, columns, hints, samples, genes)
-    note = f"The rows are samples, described by {some_of(headings, 10) or 'their names'}."
-    table = Table(genes, values.T, samples, sheet, [note])
-    return table if hints.named(sheet, "replicate", "subject") else _with_subcolumns(table)
-
-
-def _drifts(cells: list[str]) -> bool:
-    """Whether these are readings of one setting, as a plate reader's 29.9, 30.0 and 30.1 are."""
-    degrees = [float(cell) for cell in cells if re.fullmatch(r"\d\d(?:\.\d+)?", cell)]
-    return len(degrees) > 1 and 0 < max(degrees) - min(degrees) < 1
-
-
-def _without_footer(cells: pd.DataFrame, margin: int) -> pd.DataFrame:
-    """The rows above any totals and remarks, which are lone cells of text that name no time."""
-    while len(cells) > 1:
-        remark, *others = texts(cells.iloc[-1, margin:])
-        is_sample = any(others) or any(marked_times(remark)) or remark[-1:].isdigit()
-        if is_sample and not TALLY.fullmatch(remark):
-            break
-        cells = cells.iloc[:-1]
-    return cells
-
-
-def _with_subcolumns(table: Table) -> Table:
-    """Replicates, if every gene has the same number of columns side by side, as in Prism."""
-    genes = list(dict.fromkeys(_REPLICATE_SUFFIX.sub("", name) for name in table.genes))
-    repeats = len(table.genes) // len(genes)
-    suffixes = [name.removeprefix(genes[0]) for name in table.genes[:repeats]]
-    if repeats == 1 or table.genes != [gene + suffix for gene in genes for suffix in suffixes]:
-        return table
-    sheet = pd.concat([table.sheet] * repeats, ignore_index=True)
-    notes = [*table.notes, f"Each gene's {repeats} columns are taken as replicates."]
-    return Table(genes, table.values.reshape(len(genes), -1), table.samples * repeats, sheet, notes)

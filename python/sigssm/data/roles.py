@@ -47,6 +47,12 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
+def statistics_among(names: list[str]) -> tuple[str, ...]:
+    """The statistics of edgeR and limma, whose names could be samples' but for the logFC."""
+    tested = any(name.startswith("logFC") for name in names)
+    return ("logCPM", "AveExpr", "t", "F", "LR", "B") if tested else ()
+
+
 def may_be_gene(name: str, cells: list[str]) -> bool:
     """Whether a row or column with a role's name, such as HR or AGE, holds a gene's values.
 

@@ -36,8 +36,8 @@ def read_table(source: TableSource, *, header: bool = True) -> pd.DataFrame:
 def read_names(path: PathLike) -> list[str]:
     """A list of genes: a file's only line, or its first column past any row numbers and heading."""
     table = read_table(path, header=False)
-    if len(table) == 1:
-        return list(filter(None, table.iloc[0]))
+    if len(table) < 2:
+        return list(filter(None, table.to_numpy().ravel()))
     heading, *names = table[0]
     numbered = table.shape[1] > 1 and all(map(str.isdigit, names)) and not heading.isdigit()
     if numbered and not (heading and table.iloc[0, -1]):  # R and pandas leave these unheaded
