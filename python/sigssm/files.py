@@ -1,5 +1,6 @@
 """Writing results: a file appears whole or not at all, and text stays text."""
 
+import math
 import os
 import re
 import secrets
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 
 PathLike = str | os.PathLike[str]
@@ -48,6 +50,9 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
     for name in table.select_dtypes(exclude=["number", "bool"]):
         codes, labels = pd.factorize(table[name])
         table[name] = pd.Series(as_text(labels)).reindex(codes).to_numpy()
+    for name in table.select_dtypes("floating"):  # to_csv's float_format is slower
+        numbers = table[name].astype(float).tolist()
+        table[name] = np.array(["" if math.isnan(x) else f"{x:.10g}" for x in numbers], object)
     table.columns = as_text(table.columns)
     with replacing(path) as file:
-        table.to_csv(file, sep="\t", index=False, float_format="%.10g", lineterminator="\n")
+        table.to_csv(file, sep="\t", index=False, lineterminator="\n")

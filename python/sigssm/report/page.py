@@ -92,6 +92,7 @@ class Page:
                 x, y = place % columns * size[0], whole[1] - (place // columns + 1) * size[1]
                 inches = x + left, y + bottom, size[0] - left - right, size[1] - bottom - top
                 draw(ax=drawing.add_axes(tuple(np.divide(inches, whole * 2))))
+            _drop_repeated_legends(drawing)
 
     @contextmanager
     def _drawing(self, name: str, size: tuple[float, float], caption: str) -> Iterator[Figure]:
@@ -136,6 +137,15 @@ class Page:
         with canvas.style(), _browser_fonts() if kind == "svg" else nullcontext():
             self.drawings[name].savefig(image, format=kind, metadata=undated)
         return image.getvalue()
+
+
+def _drop_repeated_legends(drawing: Figure) -> None:
+    shown = []
+    for legend in filter(None, (ax.get_legend() for ax in drawing.axes)):
+        labels = [text.get_text() for text in legend.get_texts()]
+        if labels in shown:
+            legend.remove()
+        shown.append(labels)
 
 
 @contextmanager
