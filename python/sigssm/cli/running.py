@@ -133,7 +133,8 @@ def _origin() -> "Origin":
             if isinstance(parameter.type, click.Path) and value is not None:
                 value = [_hash(path) for path in (value if isinstance(value, tuple) else [value])]
             named = isinstance(parameter, click.Option)
-            options[parameter.opts[-1] if named else parameter.human_readable_name] = repr(value)
+            name = parameter.opts[-1] if named else parameter.human_readable_name.rstrip(".")
+            options[name] = repr(value)
     return Origin(list(context.meta["arguments"]), os.getcwd(), options)
 
 
