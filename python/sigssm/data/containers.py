@@ -38,7 +38,13 @@ def open_grids(path: PathLike, encoding: str | None = None) -> dict[str, TextGri
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Give a file's path or a DataFrame, not a {type(path).__name__}.")
     raw = _unpacked(os.path.expanduser(path))
-    grids = _sheets(raw) if raw.startswith((_ZIP, _XLS)) else {"": _text(raw, encoding)}
+    if raw.startswith((_ZIP, _XLS)):
+        grids = _sheets(raw)
+    else:
+        text, notes = _decoded(raw, encoding)
+        del raw  # so that the lines reuse its memory
+        grids = {"": TextGrid(text)}
+        grids[""].notes += notes
     if not any(grid.top for grid in grids.values()):
         raise InputError("The file is empty.")
     return {name: grid for name, grid in grids.items() if grid.top}
@@ -83,7 +89,8 @@ def _unpacked(path: str) -> bytes:
     return raw
 
 
-def _text(raw: bytes, encoding: str | None) -> TextGrid:
+def _decoded(raw: bytes, encoding: str | None) -> tuple[str, list[str]]:
+    """The text, and a note if its encoding is in doubt."""
     from bs4 import UnicodeDammit
 
     usual = [encoding] if encoding else []
@@ -93,10 +100,8 @@ def _text(raw: bytes, encoding: str | None) -> TextGrid:
         raise InputError(f"The text is not {encoding}. Correct --encoding, or leave it out.")
     if "\0" in text:
         raise InputError("This is not a text table or a workbook: it holds NUL bytes.")
-    grid = TextGrid(text.lstrip("\ufeff"))
-    if not encoding and not used.startswith("utf"):
-        grid.notes.append(f"The text was read as {used}. If names look wrong, give --encoding.")
-    return grid
+    note = f"The text was read as {used}. If names look wrong, give --encoding."
+    return text.lstrip("\ufeff"), [] if encoding or used.startswith("utf") else [note]
 
 
 def _sheets(raw: bytes) -> dict[str, TextGrid]:
