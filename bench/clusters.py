@@ -55,7 +55,7 @@ def measure(model, data, method, seconds):
     )
     resamples = min(round(seconds * cores / job), LARGE_TEST)
     counts = [2**power for power in range(cores.bit_length())]
-    times = best_seconds(*(partial(on_ranks, n, method, resamples) for n in counts), repeats=1)
+    times = best_seconds(*(partial(on_ranks, n, method, resamples) for n in counts), repeats=2)
     show(
         {"resamples": resamples, "ranks": n, "s": s, "efficiency": times[0] / s / n}
         for n, s in zip(counts, times, strict=True)
@@ -72,7 +72,7 @@ def projected(job, serial, cores):
     return {"cores": cores, "s": seconds, "efficiency": alone / seconds / cores}
 
 
-def main(seconds=30, methods=("bootstrap", "permutation")):
+def main(seconds=20, methods=("bootstrap", "permutation")):
     data, _ = sigssm.simulate(5000, 8, range(24), 6, missing=0.02)
     model = sigssm.fit(data, 8)
     print("5,000 genes x 144 samples, 2% missing, k = 8")

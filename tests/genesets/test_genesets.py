@@ -11,6 +11,7 @@ from scipy import stats
 import sigssm
 from bench.network import random_enrichment, shares
 from sigssm import InputError, genesets
+from sigssm.genesets.names import by_gene
 
 GENES = [f"g{n}" for n in range(30)]
 SETS = {"heat": ["g1", "g2", "g3"], "cold shock": ["g3", "g4"]}
@@ -113,3 +114,9 @@ def test_q_allows_for_every_list():
     alone = genesets.enrichment(SETS["heat"], SETS, GENES)
     both = genesets.enrichment({"hit": SETS["heat"], "miss": ["g9"]}, SETS, GENES)
     assert_allclose(both["q"], 2 * alone["q"])
+
+
+def test_a_list_on_one_line_names_every_gene(tmp_path):
+    (tmp_path / "list.txt").write_text("HSP12,HSP26,SSA4\n")
+    genes = pd.Index(["SSA4", "ACT1", "HSP12", "HSP26"])
+    assert list(by_gene(tmp_path / "list.txt", genes).index) == ["HSP12", "HSP26", "SSA4"]

@@ -213,10 +213,10 @@ class TimeCourse:
 
     def __repr__(self) -> str:
         replicates = self.samples.groupby(["condition", "time"]).size().max()
-        conditions = len(self.condition_names)
+        conditions, times = len(self.condition_names), len(set(self.times))
         return (
             f"{type(self).__name__}({len(self.genes):,} genes x {len(self.times):,} samples: "
-            f"{len(set(self.times))} times from {self.times.min():g} to {self.times.max():g}, "
+            f"{times} time{'s' * (times > 1)} from {self.times.min():g} to {self.times.max():g}, "
             f"{replicates} replicate{'s' * int(replicates > 1)}, "
             + f"{conditions} conditions, " * (conditions > 1)
             + f"{np.isnan(self.values).mean():.0%} missing)"

@@ -62,6 +62,8 @@ def by_gene(source: GeneTable, genes: pd.Index) -> pd.DataFrame:
     matches = [len(np.unique(rows[rows >= 0])) for rows in found]
     if not any(matches):
         raise no_match("the table" if given else str(source), table.to_numpy()[-1:].ravel(), genes)
+    if not given and len(table) == 1 < sum(matches):  # a list on one line
+        return by_gene(list(table.iloc[0]), genes)
     key = int(np.argmax(matches))
     rows = found[key]
     if given:
