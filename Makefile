@@ -16,8 +16,7 @@ test: $(VENV)/bin/pip
 
 reference: $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet '.[docs]'
-	$(VENV)/bin/pdoc --docformat numpy --no-show-source -o build/reference sigssm \
-		$(addprefix sigssm.,arma genesets jobs mixed plot tfa)
+	$(VENV)/bin/python docs/reference.py
 
 $(VENV)/bin/pip:
 	$(PYTHON) -m venv $(VENV)
