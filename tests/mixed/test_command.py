@@ -105,3 +105,10 @@ def test_refusals(command, study, arguments, message):
     course(40).write("c.tsv")
     assert message in command("mixed", *arguments, "-o", "out", status=2)
     assert {path.name for path in Path().iterdir()} == {"t.csv", "c.tsv"}
+
+
+def test_an_input_is_not_overwritten(command):
+    command("simulate", "-o", "out.mixed.genes.tsv", "--genes", 100)
+    before = Path("out.mixed.genes.tsv").read_bytes()
+    assert "overwritten" in command("mixed", "out.mixed.genes.tsv", "-o", "out", status=2)
+    assert Path("out.mixed.genes.tsv").read_bytes() == before

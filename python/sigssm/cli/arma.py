@@ -136,13 +136,10 @@ def _write_tables(
     """Write the tables, and return the largest clusters as text."""
     import pandas as pd
 
-    from sigssm.files import write_table
-
     summary = result.cluster_summary(members)
     dropped = pd.DataFrame(result.dropped.items(), columns=["gene", "reason"])
     tables = {"genes": members, "clusters": summary, "neighbors": nearest, "dropped": dropped}
-    for name, table in tables.items():
-        write_table(table, output.path(f"{label}.{name}.tsv"))
+    output.write_tables(label, tables)
     formats = {
         "oscillating": "{:.0%}".format,
         "period": lambda period: f"{period:.4g}".replace("inf", "-"),

@@ -78,8 +78,6 @@ class Direct:
         self, data: "TimeCourse", output: Output, *, seed: int, threads: int | None
     ) -> "DirectNetwork":
         """Analyse the data, print a summary, and write the tables of targets and regulators."""
-        from sigssm.files import write_table
-
         network = sigssm.direct_network(
             data,
             None if self.regulators is None else Path(self.regulators),
@@ -91,8 +89,8 @@ class Direct:
             effort=self.effort,
             threads=threads,
         )
-        write_table(network.targets, output.path("network.targets.tsv"))
-        write_table(network.regulators, output.path("network.regulators.tsv"))
+        tables = {"targets": network.targets, "regulators": network.regulators}
+        output.write_tables("network", tables)
         reach = network.regulators["targets"]
         output.say(
             f"Direct network of {len(network.genes):,} genes and {len(reach):,} candidate "

@@ -88,8 +88,6 @@ def command(
     PREFIX.mixed.differences.tsv  each level against the control
     PREFIX.mixed.*.tsv            parameters, LS-means, slices, residuals, power and more
     """
-    from sigssm.files import write_table
-
     output, given = Output(prefix), {k: v for k, v in settings.items() if v not in (None, ())}
     data = genes = analysis = None
     if "subject" in given:
@@ -114,8 +112,7 @@ def command(
     if analysis is not None:
         output.say(analysis.summary(), "")
         tables |= analysis.tables
-    for name, table in tables.items():
-        write_table(table, f"{prefix}.mixed.{name}.tsv")
+    output.write_tables("mixed", tables)
     reporter.write(partial(_page, analysis, data, genes, show), f"{prefix}.mixed")
     output.finish()
 

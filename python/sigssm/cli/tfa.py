@@ -111,8 +111,6 @@ def command(
 
 
 def _write_tables(result: "Activity", fdr: float, output: Output, label: str) -> None:
-    from sigssm.files import write_table
-
     tables = {
         "activity": result.activity.rename(columns="{:.10g}".format),
         "activity_sd": result.activity_sd.rename(columns="{:.10g}".format),
@@ -124,8 +122,7 @@ def _write_tables(result: "Activity", fdr: float, output: Output, label: str) ->
     }
     if isinstance(result, sigssm.tfa.Regression):
         tables["scores"] = result.scores()
-    for name, table in tables.items():
-        write_table(table, output.path(f"{label}.{name}.tsv"))
+    output.write_tables(label, tables)
 
 
 def _describe(result: "Activity", fdr: float, show: tuple[str, ...]) -> list[str]:
