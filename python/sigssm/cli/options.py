@@ -44,10 +44,14 @@ def share(text: str) -> float:
     return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
 
 
+def file_prefix(prefix: str) -> str:
+    """A folder gets files named `sigssm.*`."""
+    return os.path.join(prefix, "sigssm") if os.path.basename(prefix) in ("", ".", "..") else prefix
+
+
 def usable_prefix(ctx: click.Context, param: click.Parameter, prefix: str) -> str:
-    """Fails before the work is done, not after. A folder gets files named `sigssm.*`."""
-    if os.path.basename(prefix) in ("", ".", ".."):
-        prefix = os.path.join(prefix, "sigssm")
+    """Fails before the work is done, not after."""
+    prefix = file_prefix(prefix)
     folder = next(parent for parent in Path(prefix).absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise click.BadParameter(f"cannot write in {folder}.")

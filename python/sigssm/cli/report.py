@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sigssm.cli.options import file_prefix
 from sigssm.cli.output import file_labels
 from sigssm.cli.reporting import Reporter, figures_option
 from sigssm.errors import InputError
@@ -28,8 +29,7 @@ def command(prefix: str, figures: str | None) -> None:
     """
     from sigssm.report.fit_results import load_findings
 
-    if os.path.basename(prefix) in ("", ".", ".."):
-        prefix = os.path.join(prefix, "sigssm")
+    prefix = file_prefix(prefix)
     for ending in (".results.npz", ".model.npz", ".report.html"):
         prefix = prefix.removesuffix(ending)
     if not os.path.isfile(f"{prefix}.results.npz"):

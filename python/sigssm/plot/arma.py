@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from sigssm.errors import InputError
-from sigssm.plot.canvas import COLORS, GREY, NEW_AXES, figure, shortened, time_label
+from sigssm.plot.canvas import COLORS, GREY, NEW_AXES, figure, many_colors, shortened, time_label
 
 if TYPE_CHECKING:
     from sigssm.arma import Dynamics
@@ -108,7 +107,7 @@ def _colors(count: int) -> Any:
     palette = [*COLORS[:6], "#999999", "#8C564B"]
     if count <= len(palette):
         return np.array(palette)
-    return colormaps["tab20"](np.arange(count) * 2 % 20 + np.arange(count) // 10 % 2)
+    return many_colors(count)
 
 
 def _stationary_region(ax: Axes, result: "Dynamics") -> None:

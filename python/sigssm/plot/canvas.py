@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.rcsetup import cycler
 
 Draw = TypeVar("Draw", bound=Callable[..., Any])
@@ -63,6 +64,12 @@ def figure(draw: Draw) -> Draw:
 
 
 NEW_AXES: Any = None
+
+
+def many_colors(count: int) -> Any:
+    """For more groups than COLORS has: ten dark hues, then their light twins."""
+    numbers = np.arange(count)
+    return mpl.colormaps["tab20"](numbers * 2 % 20 + numbers // 10 % 2)
 
 
 def shortened(text: object, most: int = 24) -> str:

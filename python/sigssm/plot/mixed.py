@@ -4,13 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from scipy import special
 
 from sigssm.errors import InputError
-from sigssm.plot.canvas import COLORS, GREY, NEW_AXES, figure, shortened, time_label
+from sigssm.plot.canvas import COLORS, GREY, NEW_AXES, figure, many_colors, shortened, time_label
 
 if TYPE_CHECKING:
     from sigssm import TimeCourse
@@ -185,7 +184,7 @@ def p_values(table: pd.DataFrame, effect: str, *, ax: Axes = NEW_AXES) -> Axes:
 def _colors(count: int) -> list[Any]:
     if count < len(COLORS):
         return list(COLORS[:count])
-    return list(colormaps["tab20"](np.arange(count) * 2 % 20 + np.arange(count) // 10 % 2))
+    return list(many_colors(count))
 
 
 def _series(ax: Axes, times: pd.Series, values: pd.Series, owners: pd.Series, color: Any) -> None:

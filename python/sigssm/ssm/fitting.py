@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sigssm.data.checks import check_type
 from sigssm.data.scales import check_scale
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import ConvergenceWarning, InputError, number, one_of, some_of, whole_number
@@ -180,8 +181,7 @@ def _search(
     threads: int | None,
     executor: Executor | None,
 ) -> Search:
-    if not isinstance(data, TimeCourse):
-        raise InputError(f"data must be a TimeCourse, not {type(data).__name__}: see sigssm.read.")
+    check_type(data)
     if len(data.condition_names) > 1 and not pool:
         raise InputError(
             f"The data has several conditions ({some_of(data.condition_names)}). Fit one with "

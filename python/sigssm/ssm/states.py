@@ -7,6 +7,7 @@ import numpy as np
 
 import sigssm._core.ssm as core
 from sigssm.arrays import Floats, Integers
+from sigssm.data.checks import check_type
 from sigssm.data.timecourse import TimeCourse
 from sigssm.errors import InputError
 from sigssm.ssm.layout import lay_out, series_of
@@ -24,8 +25,7 @@ class States:
     """Runs the smoother once. Its methods take a series and a time for each estimate wanted."""
 
     def __init__(self, model: Parameters, data: TimeCourse) -> None:
-        if not isinstance(data, TimeCourse):
-            raise InputError(f"data must be a TimeCourse, not {type(data).__name__}.")
+        check_type(data)
         self.model = model
         self.data = data if data.genes.equals(model.genes) else data.subset(model.genes)
         self.series = series_of(data, model.options.trajectory)
